@@ -1,0 +1,51 @@
+"""Online linear and kernel learners at compiled speed."""
+
+import importlib
+from typing import Any
+
+from onlinelin import kernels, links, losses
+from onlinelin.engine.step import PASS, Round, Step, decay, step
+from onlinelin.errors import DivergenceError, FileError, InputError, OnlinelinError, ParameterError
+from onlinelin.learners.alma import ALMA
+from onlinelin.learners.linear_threshold import (
+    BalancedWinnow,
+    LinearThreshold,
+    NormalizedWinnow,
+    PNormPerceptron,
+    Winnow,
+)
+from onlinelin.learners.multiclass import Multiclass, OneVsRest
+from onlinelin.learners.passive_aggressive import PassiveAggressive, PassiveAggressiveRegressor
+from onlinelin.learners.pegasos import Pegasos
+from onlinelin.learners.perceptron import (
+    KernelPerceptron,
+    MarginPerceptron,
+    Perceptron,
+    PocketPerceptron,
+    VotedPerceptron,
+)
+from onlinelin.learners.romma import ROMMA
+from onlinelin.learners.second_order import AROW, SCW, SecondOrderPerceptron
+from onlinelin.learners.sgd import SGD, SGDRegressor
+from onlinelin.model.learner import Learner
+from onlinelin.model.rule_learner import Classifier, Regressor
+from onlinelin.model.saving import load
+from onlinelin.model.trace import Trace
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ALMA", "AROW", "PASS", "ROMMA", "SCW", "SGD", "BalancedWinnow", "Classifier", "DivergenceError", "FileError",
+    "InputError", "KernelPerceptron", "Learner", "LinearThreshold", "MarginPerceptron", "Multiclass",
+    "NormalizedWinnow", "OneVsRest", "OnlinelinError", "PNormPerceptron", "ParameterError", "PassiveAggressive",
+    "PassiveAggressiveRegressor", "Pegasos", "Perceptron", "PocketPerceptron", "Regressor", "Round", "SGDRegressor",
+    "SecondOrderPerceptron", "Step", "Trace", "VotedPerceptron", "Winnow", "decay", "kernels", "links", "load",
+    "losses", "step",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    """Import the heavier modules on first use."""
+    if name in ("compat", "distributed", "evaluation", "features", "io"):
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

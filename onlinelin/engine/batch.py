@@ -1,0 +1,145 @@
+"""A batch of rows on the Python side of the loop, and the passes that vet it."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from onlinelin.engine.compiler import Compiled, entry_point, vector
+from onlinelin.engine.rows import is_canonical, is_finite, row_at, squared_norm
+from onlinelin.engine.state import BAD_INDICES, BAD_VALUE, CAUSES
+
+FLOAT64, FLOAT32, UINT32 = np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.uint32)
+_BLOCK_VALUES = 2**15  # a converted block stays in the cache until the loop reads it
+
+Layout = tuple[np.dtype[Any], np.dtype[Any] | None]
+"""The dtypes of the values, and of the indices unless the rows are dense."""
+
+
+class Batch(NamedTuple):
+    """A numeric 2-D array in any order, or the contiguous arrays of a CSR matrix with unsigned indices."""
+
+    values: Any
+    indices: Any
+    starts: Any
+    n: int
+    width: int
+    distinct: bool = False
+    """Whether each row's indices are known to be distinct and in range, though perhaps unsorted."""
+
+    @property
+    def layout(self) -> Layout:
+        return loop_dtype(self.values), None if self.indices is None else self.indices.dtype
+
+    def part(self, start: int, stop: int) -> "Batch":
+        stop = min(stop, self.n)
+        if self.indices is None:
+            return Batch(self.values[start:stop], None, None, stop - start, self.width)
+        return Batch(self.values, self.indices, self.starts[start : stop + 1], stop - start, *self[4:])
+
+    def arrays(self) -> tuple[Any, Any, Any, bool]:
+        """The loop's arguments."""
+        values = np.ascontiguousarray(self.values, loop_dtype(self.values)).reshape(-1)
+        return values, self.indices, self.starts, self.distinct
+
+    def blocks(self) -> Iterator[tuple[int, "Batch"]]:
+        """The whole batch if the loop can read it in place, else small parts, each with its first row."""
+        if self.values.flags.c_contiguous and self.values.dtype == loop_dtype(self.values):
+            yield 0, self
+        else:
+            size = max(64, _BLOCK_VALUES // max(self.width, 1))
+            for start in range(0, self.n, size):
+                yield start, self.part(start, start + size)
+
+    def matrix(self) -> Any:
+        """A float64 copy or view, as a NumPy array or a SciPy CSR array."""
+        if self.indices is None:
+            return np.asarray(self.values, FLOAT64)
+        from scipy.sparse import csr_array
+
+        entries = slice(self.starts[0], self.starts[-1])
+        parts = self.values[entries].astype(FLOAT64), self.indices[entries].astype(np.intp)
+        return csr_array((*parts, (self.starts - self.starts[0]).astype(np.intp)), shape=(self.n, self.width))
+
+    def first_refusal(self) -> tuple[int, int] | None:
+        """The first row that no learner accepts, and the cause."""
+        for start, block in self.blocks():
+            if status := _scanner(block.layout)(*block.arrays(), block.n, block.width):
+                return refusal(status, start)
+        return None
+
+    def folded(self, width: int) -> "Batch":
+        """The same vetted rows, with all features from `width` on merged into one of the same norm."""
+        from scipy.sparse import csr_array
+
+        rows = sparse_batch(csr_array(self.matrix())) if self.indices is None else self
+        entries = slice(rows.starts[0], rows.starts[-1])
+        values, indices = rows.values[entries].copy(), rows.indices[entries].copy()
+        starts = rows.starts - rows.starts[0]
+        folder(rows.layout)(values, indices, starts, rows.n, width)
+        return Batch(values, indices, starts, rows.n, width, distinct=True)
+
+
+def loop_dtype(array: Any) -> np.dtype[Any]:
+    return FLOAT32 if array.dtype == FLOAT32 else FLOAT64
+
+
+def sparse_batch(matrix: Any) -> Batch:
+    """View a CSR matrix as a batch. A negative index becomes a huge one, which the loop refuses."""
+    unsigned = UINT32 if matrix.indices.itemsize == matrix.indptr.itemsize == 4 else np.dtype(np.uint64)
+    indices, starts = (
+        np.ascontiguousarray(array, f"i{unsigned.itemsize}").view(unsigned)
+        for array in (matrix.indices, matrix.indptr)
+    )
+    values = np.ascontiguousarray(matrix.data, loop_dtype(matrix.data))
+    return Batch(values, indices, starts, len(starts) - 1, matrix.shape[-1])
+
+
+def refusal(status: int, first_row: int) -> tuple[int, int]:
+    row, cause = divmod(-status, CAUSES)
+    return first_row + row, cause
+
+
+def array_types(layout: Layout, *, writable: bool = False) -> tuple[Any, Any, Any]:
+    index = types.none if layout[1] is None else vector(layout[1], writable=writable)
+    return vector(layout[0], writable=writable), index, index
+
+
+def _scan(values: Any, indices: Any, starts: Any, distinct: bool, n: int, width: int) -> int:
+    for i in range(n):
+        row = row_at(values, indices, starts, i, width, 0)
+        if not (distinct or is_canonical(row.indices, width)):
+            return -(i * CAUSES + BAD_INDICES)
+        if not is_finite(squared_norm(row)):
+            return -(i * CAUSES + BAD_VALUE)
+    return 0
+
+
+@cache
+def _scanner(layout: Layout) -> Compiled:
+    return entry_point(_scan, (*array_types(layout), types.boolean, types.intp, types.intp), nogil=True)
+
+
+def _fold(values: Any, indices: Any, starts: Any, n: int, width: int) -> None:
+    source = target = np.intp(starts[0])
+    for i in range(n):
+        unseen = 0.0
+        for position in range(source, np.intp(starts[i + 1])):
+            if indices[position] < width:
+                values[target], indices[target] = values[position], indices[position]
+                target += 1
+            else:
+                unseen += np.float64(values[position]) ** 2
+        if unseen != 0.0:
+            values[target], indices[target] = math.sqrt(unseen), width
+            target += 1
+        source = np.intp(starts[i + 1])
+        starts[i + 1] = target
+
+
+@cache
+def folder(layout: Layout) -> Compiled:
+    return entry_point(_fold, (*array_types(layout, writable=True), types.intp, types.intp), nogil=False)

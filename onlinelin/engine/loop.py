@@ -1,0 +1,78 @@
+"""The two loops over rows: one learns and one scores. A single example is a batch of one row."""
+
+import math
+from functools import cache
+from typing import Any
+
+from onlinelin.engine.compiler import Compiled
+from onlinelin.engine.heads import Head, Parts
+from onlinelin.engine.rows import fills, is_canonical, is_finite, look_ahead, row_at
+from onlinelin.engine.state import BAD_INDICES, BAD_WIDTH, CAUSES, STORE_FULL, Floats, State
+from onlinelin.engine.store import has_room
+
+
+@cache
+def learning_loop(head: Head, parts: Parts) -> Compiled:
+    play = head.build(parts)
+
+    def learn(
+        state: State, scores: Floats, outcomes: Any, values: Any, indices: Any, starts: Any,
+        distinct: bool, targets: Any, weights: Floats,
+    ) -> int:  # fmt: skip
+        """Return the last outcome, or −(row·CAUSES + cause) on reaching a row that must be refused.
+
+        `weights`, `scores` and `outcomes` have an entry for each row, or one entry for all.
+        """
+        ledger = state.ledger[0]
+        width, constants, n = ledger.width, ledger.constants, len(targets)
+        if not fills(values, indices, n, width):
+            return -BAD_WIDTH
+        weighted, traced = int(len(weights) > 1), int(len(scores) > 1)
+        outcome = 0
+        for i in range(n):
+            row = row_at(values, indices, starts, i, width, constants)
+            if not (distinct or is_canonical(row.indices, width)):
+                return -(i * CAUSES + BAD_INDICES)
+            if not has_room(state.store, ledger, row):
+                return -(i * CAUSES + STORE_FULL)
+            if n > 1:
+                look_ahead(values, indices, row, starts, state.table[0, 0])
+            outcome, score = play(state, row, targets[i], weights[i * weighted])
+            if outcome < 0:
+                return outcome - i * CAUSES
+            scores[i * traced], outcomes[i * traced] = score, outcome
+        return outcome
+
+    return learn
+
+
+@cache
+def scoring_loop(head: Head, parts: Parts) -> Compiled:
+    prepare, score, deploy = parts.space.prepare, parts.space.score, parts.observer.score
+    has_many_outputs = head.has_many_outputs
+
+    def score_rows(
+        state: State, values: Any, indices: Any, starts: Any, distinct: bool, n: int, out: Floats
+    ) -> float:
+        """Fill `out` with each row's scores, and return the last; or NaN if any row must be refused."""
+        ledger = state.ledger[0]
+        width, constants = ledger.width, ledger.constants
+        outputs = ledger.known if has_many_outputs else 1
+        if not fills(values, indices, n, width) or len(out) < n * outputs:
+            return math.nan
+        shown = 0.0
+        for i in range(n):
+            row = row_at(values, indices, starts, i, width, constants)
+            if not (distinct or is_canonical(row.indices, width)):
+                return math.nan
+            if n > 1:
+                look_ahead(values, indices, row, starts, state.table[0, 0])
+            prepare(state, row)
+            for k in range(outputs):
+                raw, squared = score(state, k, row)
+                shown = out[i * outputs + k] = deploy(state, k, row, raw)
+                if not (is_finite(squared) and is_finite(shown)):
+                    return math.nan
+        return shown
+
+    return score_rows

@@ -1,0 +1,139 @@
+"""Read dicts and lists from compiled code, through CPython's stable C API.
+
+Turning a dict into arrays in Python costs several times the round that follows. These functions hold
+the GIL, borrow every reference, and leave no Python exception pending.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import NativeValue, models, register_model, unbox
+
+from onlinelin.engine.compiler import Compiled, entry_point, instruction, jitable, vector
+
+
+class ObjectPointer(types.Opaque):
+    """The Numba type of an argument that arrives as a bare `PyObject *`."""
+
+
+OBJECT = ObjectPointer("object_pointer")
+register_model(ObjectPointer)(models.OpaqueModel)
+unbox(ObjectPointer)(lambda kind, pointer, context: NativeValue(pointer))
+
+list_size = types.ExternalFunction("PyList_Size", types.intp(OBJECT))
+list_item = types.ExternalFunction("PyList_GetItem", OBJECT(OBJECT, types.intp))
+_dict_size = types.ExternalFunction("PyDict_Size", types.intp(OBJECT))
+_dict_get = types.ExternalFunction("PyDict_GetItem", OBJECT(OBJECT, OBJECT))
+_dict_set = types.ExternalFunction("PyDict_SetItem", types.intc(OBJECT, OBJECT, OBJECT))
+_as_float = types.ExternalFunction("PyFloat_AsDouble", types.float64(OBJECT))
+_as_int = types.ExternalFunction("PyLong_AsSsize_t", types.intp(OBJECT))
+_new_int = types.ExternalFunction("PyLong_FromSsize_t", OBJECT(types.intp))
+_release = types.ExternalFunction("Py_DecRef", types.void(OBJECT))
+_error = types.ExternalFunction("PyErr_Occurred", OBJECT())
+_clear_error = types.ExternalFunction("PyErr_Clear", types.void())
+
+
+@instruction
+def address(typing: Any, pointer: Any) -> Any:
+    return types.intp(OBJECT), lambda _, builder, __, args: builder.ptrtoint(args[0], cgutils.intp_t)
+
+
+@instruction
+def _next_item(typing: Any, mapping: Any, cursor: Any) -> Any:
+    """`PyDict_Next` as (found, next cursor, key, value)."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        python = context.get_python_api(builder)
+        place = cgutils.alloca_once_value(builder, args[1])
+        key, value = (cgutils.alloca_once(builder, python.pyobj) for _ in range(2))
+        kind = cgutils.ir.FunctionType(cgutils.int32_t, [python.pyobj, place.type, key.type, value.type])
+        call = cgutils.get_or_insert_function(builder.module, kind, "PyDict_Next")
+        found = cgutils.is_not_null(builder, builder.call(call, [args[0], place, key, value]))
+        return context.make_tuple(
+            builder, signature.return_type, [found, *map(builder.load, (place, key, value))]
+        )
+
+    return types.Tuple((types.boolean, types.intp, OBJECT, OBJECT))(OBJECT, types.intp), emit
+
+
+@jitable
+def failed() -> bool:
+    """Whether the last call raised. The exception is dropped: Python code finds the cause again."""
+    if address(_error()) == 0:
+        return False
+    _clear_error()
+    return True
+
+
+@jitable
+def number_of(names: Any, name: Any, grow: bool) -> int:
+    """A name's number in a dict of names. A new one gets the next number if `grow`, else −1, as on failure."""
+    found = _dict_get(names, name)
+    if address(found):
+        return _as_int(found)
+    if not grow:
+        return -1
+    size = _dict_size(names)
+    number = _new_int(size)
+    _dict_set(names, name, number)
+    _release(number)
+    return -1 if failed() else size
+
+
+def _gather_dicts(names: Any, grow: bool, values: Any, indices: Any, starts: Any, rows: Any) -> int:
+    known = _dict_size(names)
+    position, most_unseen = 0, 0
+    for i in range(list_size(rows)):
+        row, cursor, unseen = list_item(rows, i), 0, 0
+        # Rows often hold the very keys of the first, in its order; following along saves the look-ups.
+        in_step, names_cursor, first = True, 0, position
+        while True:
+            found, cursor, name, number = _next_item(row, cursor)
+            if not found:
+                break
+            value = _as_float(number)
+            if (value == -1.0 and failed()) or position == len(values):
+                return -1
+            if in_step:
+                found, names_cursor, expected, _ = _next_item(names, names_cursor)
+                in_step = found and address(expected) == address(name)
+            index = position - first if in_step else number_of(names, name, grow)
+            if index < 0:
+                index = known + unseen
+                unseen += 1
+            values[position], indices[position] = value, index
+            position += 1
+        starts[i + 1] = position
+        most_unseen = max(most_unseen, unseen)
+    return _dict_size(names) - known + most_unseen
+
+
+@cache
+def dict_gatherer() -> Compiled:
+    """`gather(names, grow, values, indices, starts, rows)` writes a list of dicts as CSR arrays.
+
+    It returns how many columns the rows need beyond the names known before, or −1 if a value is not a
+    number or the arrays are too short. Without `grow`, each row numbers its unseen names from `len(names)`.
+    """
+    index = vector(np.uint32, writable=True)
+    signature = (OBJECT, types.boolean, vector(np.float64, writable=True), index, index, OBJECT)
+    return entry_point(_gather_dicts, signature, nogil=False)
+
+
+def _gather_list(values: Any, numbers: Any) -> bool:
+    if list_size(numbers) != len(values):
+        return False
+    for position in range(len(values)):
+        values[position] = _as_float(list_item(numbers, position))
+        if values[position] == -1.0 and failed():
+            return False
+    return True
+
+
+@cache
+def list_gatherer() -> Compiled:
+    """`gather(values, numbers)` copies a list of as many numbers into an array, and says whether it could."""
+    return entry_point(_gather_list, (vector(np.float64, writable=True), OBJECT), nogil=False)

@@ -1,0 +1,176 @@
+"""Weights w = f⁻¹(θ) for a link f, where θ is the sum of the steps.
+
+θ is the only true state, so a weight that has underflowed can recover. Beside it lies a cache of the
+unnormalised weights over 2^shift, and a running normaliser. A round that changes nothing is therefore
+one dot product, and an update takes exponentials of the row's own features only.
+"""
+
+import math
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from onlinelin.engine.compiler import Compiled, jitable
+from onlinelin.engine.primitives import exp2, log2, multiply_add
+from onlinelin.engine.rows import Row, entry, over_row
+from onlinelin.engine.spaces import Space, no_norm, plain_length
+from onlinelin.engine.spaces.euclidean import cap
+from onlinelin.engine.state import FIRST, Floats, State
+from onlinelin.engine.step import Step
+
+CACHE, THETA, MASS = 0, 1, 2
+_LARGEST, _SMALLEST = sys.float_info.max, sys.float_info.min
+_SAFE = 2.0**200
+
+
+class LinkFunctions(NamedTuple):
+    """A link in compiled form. `shape` is the ledger's (slope, start, p), and `level` a base-2 logarithm."""
+
+    level: Compiled
+    """(θ, shape) -> the level of the unnormalised weight's size, or a bound close above it."""
+    weight: Compiled
+    """(θ, shift, shape) -> the unnormalised weight over 2^shift, and its term of the normaliser."""
+    normaliser: Compiled
+    """(the sum of those terms, shift, shape) -> the level of true weight over cached weight."""
+    at_zero: Callable[[float, int], tuple[float, float, float]]
+    """(start, number of weights), in Python -> the cached weight, its term and true over cached, at θ = 0."""
+
+
+@jitable
+def _shape(state: State) -> tuple[float, float, float]:
+    ledger = state.ledger[0]
+    return ledger.slope, ledger.start, ledger.p
+
+
+@over_row
+def _dot_and_size(j: int, value: float, cached: Floats) -> tuple[float, float]:
+    term = cached[j] * value
+    return term, abs(term)
+
+
+@jitable
+def _add_product(total: float, lost: float, size: float, a: float, b: float) -> tuple[float, float, float]:
+    """Add a·b to `total`, what rounding drops to `lost` (Knuth's error-free sum), and |a·b| to `size`."""
+    term = a * b
+    new = total + term
+    part = new - total
+    return new, lost + ((total - (new - part)) + (term - part) + multiply_add(a, b, -term)), size + abs(term)
+
+
+@cache
+def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
+    """With `homogeneous`, for the p-norm link, rules also get ‖x‖_p² and ‖θ‖_p², and may limit the latter."""
+    level, weight, normaliser, at_zero = link
+
+    @jitable
+    def careful_score(state: State, k: int, row: Row) -> float:
+        """The score near a tie or an underflow: shifted by the row's own largest weight, and summed exactly."""
+        own, ledger, theta, shape = state.registers[k], state.ledger[0], state.table[k, THETA], _shape(state)
+        to_true = normaliser(own.norm, own.shift, shape) - own.shift + log2(own.scale)
+        threshold, under = ledger.threshold, math.inf
+        while True:
+            shift = log2(abs(threshold)) - to_true
+            for position in range(-row.constants, len(row.values)):
+                j, value = entry(row, position)
+                if value != 0.0 and shift < level(theta[j], shape) < under:
+                    shift = level(theta[j], shape)
+            if shift == -math.inf:
+                return 0.0
+            shift = np.ceil(shift)
+            total, lost = -threshold * exp2(-to_true - shift), 0.0
+            size = abs(total)
+            for position in range(-row.constants, len(row.values)):
+                j, value = entry(row, position)
+                if value != 0.0 and level(theta[j], shape) < under:
+                    total, lost, size = _add_product(
+                        total, lost, size, weight(theta[j], shift, shape)[0], value
+                    )
+            total += lost
+            if abs(total) > ledger.resolution * size:
+                half = exp2(np.floor(0.5 * (to_true + shift)))
+                score = abs(total) * half * exp2((to_true + shift) % 2.0) * half
+                return math.copysign(min(max(score, _SMALLEST), _LARGEST), total)
+            # The large terms cancel, so the sign belongs to those that underflowed beside them.
+            threshold, under = 0.0, shift - max(1000.0, 1e-9 * abs(shift))
+
+    @jitable
+    def score(state: State, k: int, row: Row) -> tuple[float, float]:
+        own = state.registers[k]
+        total, size, squared = _dot_and_size(row, state.table[k, CACHE])
+        factor = own.factor * own.scale
+        quick = total * factor - state.ledger[0].threshold
+        if (size * 2.0**-40 + 1e-140) * factor + _SMALLEST < abs(quick) < _LARGEST and factor < 2.0**1000:
+            return quick, squared
+        return careful_score(state, k, row), squared
+
+    @jitable
+    def rebuild(state: State, k: int) -> None:
+        """Choose the shift afresh, and with it every cached weight and the normaliser."""
+        own, ledger, planes, shape = state.registers[k], state.ledger[0], state.table[k], _shape(state)
+        end = FIRST + ledger.width
+        highest = -math.inf
+        for j in range(end):
+            if not ledger.constants <= j < FIRST:
+                highest = max(highest, level(planes[THETA, j], shape))
+        own.shift = np.ceil(highest) if 64.0 < abs(highest) < math.inf else 0.0
+        own.norm = 0.0
+        for j in range(end):
+            if not ledger.constants <= j < FIRST:
+                planes[CACHE, j], planes[MASS, j] = weight(planes[THETA, j], own.shift, shape)
+                own.norm += planes[MASS, j]
+        own.peak = own.norm
+
+    @over_row
+    def move(j: int, value: float, args: Any) -> tuple[float, float]:
+        cached, theta, masses, gain, shift, shape = args
+        old = masses[j]
+        theta[j] += gain * value
+        cached[j], mass = weight(theta[j], shift, shape)
+        masses[j] = mass
+        return mass - old, 0.0
+
+    @over_row
+    def power_sum(j: int, value: float, args: Any) -> tuple[float, float]:
+        p, unit = args
+        return exp2(p * (log2(abs(value)) - unit)), 0.0
+
+    @jitable
+    def p_length(state: State, k: int, row: Row, squared: float, margin: float) -> float:
+        if squared == 0.0:
+            return 0.0
+        p, unit = state.ledger[0].p, 0.5 * log2(squared)
+        return squared * power_sum(row, (p, unit))[0] ** (2.0 / p)
+
+    @jitable
+    def p_norm(state: State, k: int) -> float:
+        own, p = state.registers[k], state.ledger[0].p
+        return own.scale**2 * exp2(2.0 * (log2(own.norm) / p + own.shift / (p - 1.0)))
+
+    @jitable
+    def apply(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
+        own, planes, shape = state.registers[k], state.table[k], _shape(state)
+        gain = step.gain / own.scale
+        own.norm += move(row, (planes[CACHE], planes[THETA], planes[MASS], gain, own.shift, shape))[0]
+        own.peak = max(own.peak, own.norm)
+        # A normaliser far under its peak has lost its digits to cancellation.
+        if not max(own.peak * 2.0**-16, 1.0 / _SAFE) < own.norm < _SAFE:
+            rebuild(state, k)
+        own.factor = exp2(normaliser(own.norm, own.shift, shape))
+        if homogeneous:
+            cap(own, p_norm(state, k), step.limit)
+
+    def initialise(state: State, outputs: slice, columns: slice) -> None:
+        if columns.start:  # only links whose weights start at zero can grow
+            return
+        ledger, own = state.ledger[0], state.registers[outputs]
+        used = np.r_[: ledger["constants"], FIRST : FIRST + ledger["width"]]
+        cached, mass, own["factor"] = at_zero(ledger["start"], len(used))
+        if mass:
+            state.table[outputs, CACHE, used], state.table[outputs, MASS, used] = cached, mass
+        own["norm"] = own["peak"] = mass * len(used)
+
+    length, norm = (p_length, p_norm) if homogeneous else (plain_length, no_norm)
+    return Space(score, apply, length, norm, planes=3, initialise=initialise)

@@ -1,0 +1,55 @@
+"""What a rule sees and what it answers."""
+
+import math
+from typing import NamedTuple
+
+from onlinelin.engine.compiler import jitable
+
+
+class Round(NamedTuple):
+    """The scalars of one round, taken before the update. Norms count the intercept's constant feature."""
+
+    margin: float
+    """y·score; for a regressor, prediction − y."""
+    x_squared: float
+    """‖x‖² in the learner's space: K(x, x) under a kernel, xᵀQx under a covariance."""
+    w_squared: float
+    """‖w‖², for a rule that reads it."""
+    radius_squared: float
+    """The largest `x_squared` so far, this round's included."""
+    weight: float
+    """The example's importance weight."""
+    t: float
+    """The number of this round, from 1."""
+    updates: float
+    """The number of earlier updates."""
+
+
+class Step(NamedTuple):
+    """A rule's answer. Make one with `step`, or return `PASS`."""
+
+    gain: float
+    keep: float
+    limit: float
+    precision: float
+    is_update: bool
+    is_infeasible: bool
+
+
+@jitable
+def step(gain: float, keep: float = 1.0, limit: float = math.inf, precision: float = 0.0) -> Step:
+    """The update w ← keep·w + gain·y·x, after which w is scaled down to ‖w‖ ≤ limit.
+
+    Under a covariance Q the direction is Q·y·x, and Q⁻¹ gains precision·xxᵀ.
+    """
+    return Step(float(gain), float(keep), float(limit), float(precision), True, False)
+
+
+@jitable
+def decay(keep: float) -> Step:
+    """w ← keep·w, on a round that does not count as an update."""
+    return Step(0.0, keep, math.inf, 0.0, False, False)
+
+
+PASS = Step(0.0, 1.0, math.inf, 0.0, False, False)
+INFEASIBLE = Step(0.0, 1.0, math.inf, 0.0, True, True)

@@ -1,0 +1,158 @@
+"""A kernel learner's stored examples, as compiled code uses them. `kernel_machine` allocates them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from onlinelin.engine.compiler import by_type, jitable
+from onlinelin.engine.primitives import accumulate, bits_of, scramble
+from onlinelin.engine.rows import Row, entry
+from onlinelin.engine.state import FIRST, Floats, State
+
+EVICTED = 0
+
+
+class Postings(NamedTuple):
+    """Wide sparse examples: for each feature, a linked list of the entries that have it."""
+
+    heads: Any
+    """For each feature, its latest entry plus one."""
+    links: Any
+    """For each entry, the previous entry of its feature plus one."""
+    slots: Any
+    features: Any
+    values: Floats
+
+
+class Store(NamedTuple):
+    examples: Any
+    """`Postings`, or a matrix with a row for each feature and a column for each slot."""
+    norms: Floats
+    fingerprints: Any
+    """A 63-bit hash of each example, which finds repeats; EVICTED marks a slot that is out of use."""
+    origins: Any
+    """For an example stored during this block of rows, its row."""
+    products: Floats
+    """This block's rows times the examples stored before it, then times each other; or no rows."""
+    similarities: Floats
+    """Scratch: K(x, x_s) for the current row."""
+    own: Floats
+    """Scratch: its ‖x‖² and K(x, x)."""
+
+
+@by_type
+def _multiply_feature(examples: Any, j: Any, value: Any, out: Any, n_slots: Any) -> Any:
+    def matrix(examples: Floats, j: int, value: float, out: Floats, n_slots: int) -> None:
+        accumulate(out, value, examples[j], n_slots)
+
+    def postings(examples: Postings, j: int, value: float, out: Floats, n_slots: int) -> None:
+        link = examples.heads[j]
+        while link:
+            position = np.uintp(link - 1)
+            out[examples.slots[position]] += value * examples.values[position]
+            link = examples.links[position]
+
+    return matrix if hasattr(examples, "ndim") else postings
+
+
+@by_type
+def _append_feature(examples: Any, j: Any, value: Any, slot: Any, ledger: Any) -> Any:
+    def matrix(examples: Floats, j: int, value: float, slot: int, ledger: Any) -> None:
+        examples[j, slot] = value
+
+    def postings(examples: Postings, j: int, value: float, slot: int, ledger: Any) -> None:
+        position = ledger.n_entries
+        examples.links[position], examples.slots[position] = examples.heads[j], slot
+        examples.features[position], examples.values[position] = j, value
+        examples.heads[j] = ledger.n_entries = position + 1
+
+    return matrix if hasattr(examples, "ndim") else postings
+
+
+@by_type
+def _has_entries(examples: Any, needed: Any) -> Any:
+    if hasattr(examples, "ndim"):
+        return lambda examples, needed: True
+    return lambda examples, needed: needed <= len(examples.values)
+
+
+@by_type
+def has_room(store: Any, ledger: Any, row: Any) -> Any:
+    """Whether this row could be stored, if the learner has a store."""
+
+    def kernel(store: Store, ledger: Any, row: Row) -> bool:
+        entries = ledger.n_entries + len(row.values)
+        return ledger.n_slots < len(store.norms) and _has_entries(store.examples, entries)
+
+    return kernel if hasattr(store, "fields") else (lambda store, ledger, row: True)
+
+
+@jitable
+def multiply(state: State, row: Row, squared: float) -> float:
+    """Put the row's product with each stored example in `similarities`, and return that with itself."""
+    ledger, store = state.ledger[0], state.store
+    out, n_slots = store.similarities, ledger.n_slots
+    if len(store.products):
+        products, earlier = store.products[row.number], ledger.block_slots
+        for s in range(earlier):
+            out[s] = products[s]
+        for s in range(earlier, n_slots):
+            out[s] = products[earlier + store.origins[s]]
+        return products[earlier + row.number] if len(products) > earlier else squared
+    for s in range(n_slots):
+        out[s] = 0.0
+    for position in range(len(row.values)):
+        j, value = entry(row, position)
+        if value != 0.0:
+            _multiply_feature(store.examples, np.intp(j) - FIRST, value, out, n_slots)
+    return squared
+
+
+@jitable
+def _fingerprint(row: Row) -> int:
+    """The same for equal rows in any layout and order of entries."""
+    total = np.uint64(0)
+    for position in range(len(row.values)):
+        j, value = entry(row, position)
+        if value != 0.0:
+            total += scramble(scramble(j) ^ np.uint64(bits_of(value)))
+    return np.int64(total | np.uint64(1))
+
+
+@jitable
+def _evict(state: State) -> None:
+    ledger, fingerprints = state.ledger[0], state.store.fingerprints
+    skip = np.intp(scramble(scramble(ledger.seed) + np.uint64(ledger.n_seen)) % np.uint64(ledger.n_live))
+    slot = -1
+    while skip >= 0:
+        slot += 1
+        skip -= fingerprints[slot] != EVICTED
+    fingerprints[slot] = EVICTED
+    ledger.n_live -= 1
+    for k in range(state.table.shape[0]):
+        for plane in range(state.table.shape[1]):
+            state.table[k, plane, slot] = 0.0
+
+
+@jitable
+def keep_example(state: State, row: Row, merges: bool) -> int:
+    """The slot of the current example, which is stored now unless it is there already."""
+    ledger, store = state.ledger[0], state.store
+    if ledger.slot_round == ledger.n_seen + 1:
+        return ledger.slot
+    fingerprint, slot = _fingerprint(row), 0 if merges else ledger.n_slots
+    while slot < ledger.n_slots and store.fingerprints[slot] != fingerprint:
+        slot += 1
+    if slot == ledger.n_slots:
+        if 0 < ledger.budget <= ledger.n_live:
+            _evict(state)
+        for position in range(len(row.values)):
+            j, value = entry(row, position)
+            if value != 0.0:
+                _append_feature(store.examples, np.intp(j) - FIRST, value, slot, ledger)
+        store.fingerprints[slot], store.origins[slot] = fingerprint, row.number
+        store.norms[slot], store.similarities[slot] = store.own[0], store.own[1]
+        ledger.n_slots += 1
+        ledger.n_live += 1
+    ledger.slot, ledger.slot_round = slot, ledger.n_seen + 1
+    return slot

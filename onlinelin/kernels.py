@@ -1,0 +1,187 @@
+"""Kernels. Wherever one is taken, so is your own function `k(A, B)` that returns the matrix of all pairs.
+
+With `fit_intercept=True` a learner adds 1 to its kernel.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from onlinelin.engine.compiler import Compiled, fused, jitable
+from onlinelin.engine.machine import Design
+from onlinelin.engine.primitives import LN2, exp2
+from onlinelin.engine.spaces.kernel import kernel_space
+from onlinelin.engine.state import Floats
+from onlinelin.errors import InputError, require
+from onlinelin.limits import MAX_GRAPH_VERTICES
+from onlinelin.model.component import Component
+
+
+class Kernel(Component):
+    """The base of the kernels."""
+
+    def _value(self) -> Compiled:
+        """K as a compiled function of x·x′, ‖x‖², ‖x′‖², gamma and coef0."""
+        return _product
+
+
+KernelLike = Kernel | Callable[[Any, Any], Any]
+
+
+@jitable
+def _product(product: float, first: float, second: float, gamma: float, coef0: float) -> float:
+    return product
+
+
+class Linear(Kernel):
+    """K(x, x′) = x·x′."""
+
+
+@cache
+def _polynomial(degree: int) -> Compiled:
+    def value(product: float, first: float, second: float, gamma: float, coef0: float) -> float:
+        power = base = gamma * product + coef0
+        for _ in range(degree - 1):
+            power *= base
+        return power
+
+    return fused(value)
+
+
+class Polynomial(Kernel):
+    """K(x, x′) = (gamma·x·x′ + coef0)^degree."""
+
+    degree: int = 2
+    gamma: float = 1.0
+    coef0: float = 1.0
+
+    def _check(self) -> None:
+        self._require_count("degree", 1, 100)
+        self._require_number("gamma", 0)
+        self._require_number("coef0", 0, closed=True)
+
+    def _value(self) -> Compiled:
+        return _polynomial(int(self.degree))
+
+
+@fused
+def _gaussian(product: float, first: float, second: float, gamma: float, coef0: float) -> float:
+    distance = (first - product) + (second - product)
+    return exp2((-gamma / LN2) * (distance if distance > 0.0 else 0.0))
+
+
+class RBF(Kernel):
+    """K(x, x′) = exp(−gamma·‖x − x′‖²). No gamma suits all data; 1/(width × variance) is a fair start."""
+
+    gamma: float
+
+    def _check(self) -> None:
+        self._require_number("gamma", 0)
+
+    def _value(self) -> Compiled:
+        return _gaussian
+
+
+class Graph(Kernel):
+    """The kernel of Herbster and Pontil, "Prediction on a graph with a perceptron", NIPS 2006.
+
+    K = G⁺ + b·[same component], where G is the Laplacian. An example is `[vertex]`. `edges` has a row
+    (i, j) or (i, j, weight) for each undirected edge; vertices count from 0, and a repeated edge counts
+    once, at its largest weight. Time is cubic, and memory quadratic, in the number of vertices.
+    """
+
+    edges: Any
+    n_vertices: int | None = None
+    b: float = 1.0
+
+    def __post_init__(self) -> None:
+        self.edges = np.array(self.edges, np.float64)
+        super().__post_init__()
+
+    def __repr__(self) -> str:
+        return f"Graph(<{len(self.edges):,} edges>, n_vertices={self.size}, b={self.b})"
+
+    def __call__(self, A: Any, B: Any) -> Floats:
+        return self.matrix[np.ix_(self._vertices(A), self._vertices(B))]
+
+    @property
+    def size(self) -> int:
+        return self.n_vertices or int(self.edges[:, :2].max(initial=-1)) + 1
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """K for all pairs of vertices."""
+        from scipy.sparse import coo_array, csgraph
+
+        ends = np.sort(self.edges[:, :2].astype(np.intp), axis=1)
+        weights = self.edges[:, 2] if self.edges.shape[1] == 3 else np.ones(len(ends))
+        heaviest_first = np.argsort(-weights)
+        ends, first = np.unique(ends[heaviest_first], axis=0, return_index=True)
+        upper = coo_array(
+            (weights[heaviest_first][first], ends.T.astype(np.int32)), shape=(self.size, self.size)
+        )
+        laplacian = csgraph.laplacian((upper + upper.T).tocsr()).tocsr()
+        count, component = csgraph.connected_components(upper, directed=False)
+        matrix = np.zeros((self.size, self.size))
+        for members in (np.flatnonzero(component == c) for c in range(count)):
+            mean = 1.0 / len(members)
+            inverse = np.linalg.inv(laplacian[members][:, members].toarray() + mean)
+            matrix[np.ix_(members, members)] = inverse + (self.b - mean)
+        return matrix
+
+    def _check(self) -> None:
+        edges = self.edges
+        require(
+            edges.ndim == 2 and edges.shape[1] in (2, 3),
+            f"edges must have 2 or 3 columns, not shape {edges.shape}",
+        )
+        require(
+            np.isfinite(edges).all() and (edges[:, 2:] > 0).all(),
+            "edges must be finite, with positive weights",
+        )
+        self._require_number("b", 0)
+        ends = edges[:, :2]
+        require(
+            ((ends >= 0) & (ends < self.size) & (ends % 1 == 0)).all(),
+            "an edge's ends must be vertex numbers",
+        )
+        require(
+            0 < self.size <= MAX_GRAPH_VERTICES,
+            f"a graph needs 1 to {MAX_GRAPH_VERTICES:,} vertices, not {self.size:,}",
+        )
+
+    def _vertices(self, rows: Any) -> Any:
+        if rows.shape[1] != 1:
+            raise InputError(f"under a graph kernel an example is [vertex], not {rows.shape[1]:,} features")
+        vertices = rows[:, 0]
+        if (is_bad := (vertices < 0) | (vertices >= self.size) | (vertices % 1 != 0)).any():
+            raise InputError(
+                f"{vertices[is_bad][0]:g} is not a vertex of this graph, which has {self.size:,}"
+            )
+        return vertices.astype(np.intp)
+
+
+def require_kernel(kernel: Any) -> None:
+    is_kernel = isinstance(kernel, Kernel) or (callable(kernel) and not isinstance(kernel, type))
+    require(is_kernel, f"kernel must be like kernels.RBF(gamma), or a function k(A, B), not {kernel!r}")
+
+
+def kernelised(
+    design: Design, kernel: KernelLike, *, budget: int | None = None, seed: int = 0,
+    tracks_norm: bool = False, merges: bool = True,
+) -> Design:  # fmt: skip
+    """The same rule in the kernel's space."""
+    is_compiled = not callable(kernel)
+    value = kernel._value() if isinstance(kernel, Kernel) else _product
+    shape = {name: getattr(kernel, name, 0.0) for name in ("gamma", "coef0") if is_compiled}
+    return replace(
+        design,
+        space=kernel_space(value, tracks_norm, merges),
+        ledger={**design.ledger, **shape, "budget": budget or 0, "seed": seed},
+        has_kernel=True,
+        has_weights=isinstance(kernel, Linear),
+        gram=kernel if callable(kernel) else None,
+    )

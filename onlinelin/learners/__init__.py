@@ -1,0 +1,1 @@
+"""The learners: one published rule to a file."""

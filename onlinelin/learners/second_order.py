@@ -1,0 +1,140 @@
+"""Learners that keep a covariance Q beside w, and so step further along directions they have seldom seen."""
+
+import math
+from dataclasses import field, replace
+from statistics import NormalDist
+from typing import ClassVar
+
+from onlinelin.engine import heads
+from onlinelin.engine.machine import Design
+from onlinelin.engine.spaces import covariance
+from onlinelin.engine.step import PASS, Round, Step, step
+from onlinelin.model.rule_learner import Classifier
+
+
+class SecondOrder(Classifier):
+    """Each takes `covariance="full"`, the papers' rule at O(width²) an update, or `"diagonal"`.
+
+    The diagonal form keeps the diagonal of each new Q, and costs O(non-zeros). No theorem covers it.
+    """
+
+    covariance: str = field(default="diagonal", kw_only=True)
+
+    # xᵀQx is costly, and is not computed for a larger margin than this.
+    _passive_above: ClassVar[float] = math.inf
+
+    def _check(self) -> None:
+        super()._check()
+        self._require_choice("covariance", ("diagonal", "full"))
+
+    def _design(self, width: int) -> Design:
+        design = super()._design(width)
+        space = covariance.FULL if self.covariance == "full" else covariance.DIAGONAL
+        return replace(design, space=space, ledger={**design.ledger, "passive_above": self._passive_above})
+
+    def _joint_head(self) -> heads.Head:
+        return heads.JOINT
+
+
+class SecondOrderPerceptron(SecondOrder):
+    """On a mistake, v += y·x and A += xxᵀ, with w = A⁻¹v (Cesa-Bianchi, Conconi and Gentile 2005).
+
+    Args:
+        a: A starts as a·I. A large one gives the Perceptron.
+        covariance: "diagonal" or "full".
+
+    The score is w·x. The paper's vᵀ(A + xxᵀ)⁻¹x has the same sign.
+    """
+
+    a: float = 1.0
+
+    _passive_above = 0.0
+
+    def rule(self, at: Round) -> Step:
+        if at.margin > 0.0:
+            return PASS
+        return step((1.0 - at.margin) / (at.x_squared + self.a), 1.0, math.inf, 1.0 / self.a)
+
+    def _check(self) -> None:
+        super()._check()
+        self._require_number("a", 0)
+
+    def _takes_weights(self) -> bool:
+        return False
+
+
+class AROW(SecondOrder):
+    """If m < 1: with β = 1/(xᵀQx + r), w += (1 − m)·β·Q·y·x and Q −= β·Qx(Qx)ᵀ (Crammer, Kulesza and Dredze 2009).
+
+    Args:
+        r: Larger values take smaller steps. An importance weight divides it.
+        covariance: "diagonal" or "full".
+
+    It needs little tuning and bears label noise well. Q only shrinks, so it is slow to follow a drift.
+    """
+
+    r: float = 1.0
+
+    _passive_above = 1.0
+
+    def rule(self, at: Round) -> Step:
+        if at.margin >= 1.0:
+            return PASS
+        r = self.r / at.weight
+        return step((1.0 - at.margin) / (at.x_squared + r), 1.0, math.inf, 1.0 / r)
+
+    def _check(self) -> None:
+        super()._check()
+        self._require_number("r", 0)
+
+
+class SCW(SecondOrder):
+    """Soft confidence-weighted learning (Wang, Zhao and Hoi 2012), and CW (Crammer, Dredze and Pereira 2008).
+
+    With w ~ N(w, Q), it makes the least change after which the example is right with probability eta.
+
+    Args:
+        variant: "CW" insists on that; "SCW-I" and "SCW-II" pay a linear or a squared price for falling short.
+        C: That price.
+        eta: The confidence, between ½ and 1.
+        covariance: "diagonal" or "full".
+
+    On noisy labels CW's covariance collapses and it stops learning. It skips rows with xᵀQx under 10⁻¹⁰⁰.
+    """
+
+    variant: str = "SCW-I"
+    C: float = 1.0
+    eta: float = 0.75
+
+    def rule(self, at: Round) -> Step:
+        m, v, phi = at.margin, at.x_squared, self._phi
+        if v < 1e-100 or m >= phi * math.sqrt(v):
+            return PASS
+        # With n = v, SCW-II's step is CW's.
+        n = v + self._softening / at.weight
+        spread = 4.0 * n * (n + v * phi * phi)
+        root = phi * math.sqrt(v) * math.sqrt(phi * phi * m * m * v + spread)
+        alpha = min(self._cap * at.weight, 2.0 * (root - m * (2.0 * n + phi * phi * v)) / spread)
+        deviation = 2.0 * v / (alpha * v * phi + math.sqrt((alpha * v * phi) ** 2 + 4.0 * v))
+        return step(alpha, 1.0, math.inf, max(alpha, 0.0) * phi / deviation)
+
+    @property
+    def _phi(self) -> float:
+        return NormalDist().inv_cdf(self.eta)
+
+    @property
+    def _cap(self) -> float:
+        return self.C if self.variant == "SCW-I" else math.inf
+
+    @property
+    def _softening(self) -> float:
+        return 0.5 / self.C if self.variant == "SCW-II" else 0.0
+
+    def _check(self) -> None:
+        super()._check()
+        self._require_choice("variant", ("CW", "SCW-I", "SCW-II"))
+        self._require_number("C", 0)
+        self._require_number("eta", 0.5, 1 - 1e-9)
+
+    def _takes_weights(self) -> bool:
+        return self.variant != "CW"

@@ -1,0 +1,17 @@
+"""Limits on size. Each is checked before the memory that it guards is allocated."""
+
+MAX_FEATURES = 2**28
+"""Columns of a model, and so the first feature index that a file may not use."""
+
+MAX_WEIGHTS = 2**31
+"""Numbers in a model's largest array (16 GiB): features × classes × the numbers kept for each."""
+
+MAX_CLASSES = 100_000
+
+MAX_FULL_COVARIANCE = 5_000
+"""Features under a full covariance, whose matrix then takes 200 MB."""
+
+MAX_GRAPH_VERTICES = 20_000
+"""Vertices of a graph kernel, whose matrix then takes 3.2 GB."""
+
+MAX_LINE_BYTES = 64 * 2**20

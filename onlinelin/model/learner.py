@@ -1,0 +1,346 @@
+"""The verbs that every learner has, and the promise that a refused call changes nothing."""
+
+import numbers
+from collections.abc import Hashable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from onlinelin.engine.batch import Batch, Layout
+from onlinelin.engine.compiler import Compiled
+from onlinelin.engine.kernel_machine import KernelMachine
+from onlinelin.engine.machine import Design, Machine
+from onlinelin.engine.state import BAD_INDICES, DIVERGED, FIRST, GUESS, Floats
+from onlinelin.errors import DivergenceError, InputError, require
+from onlinelin.model import shortcuts
+from onlinelin.model.columns import Columns, as_rows, canonical
+from onlinelin.model.component import Component
+from onlinelin.model.labels import Label, Labels
+from onlinelin.model.trace import Trace
+
+_UNWEIGHTED = np.ones(1)
+MISSED = (KeyError, TypeError, ValueError)  # how a shortcut, or the look-up of a label, declines
+_OVERFLOW = "the arithmetic overflows here; scale the features down, or use a smaller step"
+
+
+class Learner(Component):
+    """An online learner. A subclass says which parts it is made of, and how it reads labels and columns."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._labels = self._new_labels()
+        self._columns = self._new_columns()
+        self._declared = self._labels.known
+        self._targets, self._guesses = self._labels.targets, self._labels.guesses
+        self._learn_shortcuts: dict[type, shortcuts.Shortcut] = {}
+        self._score_shortcuts: dict[type, shortcuts.Shortcut] = {}
+        self._machine: Any = None
+        self._armed_for: Any = None
+        self._unread = np.zeros(1)
+
+    def learn_one(self, x: Any, y: Label, weight: float = 1.0) -> Any:
+        """Learn from one example, and return what was predicted for it before.
+
+        `x` is a 1-D array, a list, a sparse row or a dict from names to numbers.
+        """
+        try:
+            weights = _UNWEIGHTED if weight == 1.0 else self._weights(weight, 1)
+            outcome = self._learn_shortcuts[type(x)](x, self._targets[y], weights)
+            if outcome >= 0:
+                return self._guesses[outcome // GUESS]
+        except MISSED:
+            pass
+        guess = self.learn_many(as_rows(x), [y], weight=weight).guesses.tolist()[0]
+        self._arm(self._learn_shortcuts, x, self._bind_learner, learning=True)
+        return guess
+
+    def learn_many(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        weight: Any = None,
+        epochs: int = 1,
+        until_converged: bool = False,
+        trace: bool = True,
+    ) -> Trace:
+        """Learn from the rows in order, exactly as `learn_one` would, `epochs` times over.
+
+        `X` is an array, a sparse matrix, a data frame or a list of dicts. `weight` is one importance weight,
+        or one for each row. With `until_converged`, a pass with no update is the last. With `trace=False`,
+        nothing is recorded for each round.
+        """
+        require(
+            isinstance(epochs, numbers.Integral) and epochs >= 1, f"epochs must be 1 or more, not {epochs!r}"
+        )
+        mark, width, n_seen = self._columns.mark(), self.width, self.n_seen
+        undo = self._machine
+        try:
+            batch = self._columns.batch(X, width if undo else None, learning=True)
+            job = (
+                self._labels.encode(y, batch.n),
+                self._weights(weight, batch.n),
+                epochs,
+                until_converged,
+                trace,
+            )
+            if not batch.n:
+                return Trace(np.zeros(0), np.zeros(0, np.int32), job[0], self._labels, 0, False)
+            # A separate look at the rows reads them twice, so if the model is the smaller, copy it instead.
+            if undo is None or 4 * undo.nbytes + 2**16 < batch.values.nbytes or undo.design.gram:
+                undo = undo and undo.copy()
+                if (result := self._run(batch, *job)) is not None:
+                    return result
+                self._machine = undo and undo.copy()
+            result = self._run(self._vetted(batch), *job)
+            assert result is not None
+            return result
+        except BaseException as error:
+            if not isinstance(error, DivergenceError) or self.n_seen == n_seen:
+                self._machine = undo
+            self._labels.keep(self._machine["known"] if self._machine else self._declared)
+            if self.n_seen == n_seen:
+                self._columns.rewind(mark)
+                if self._machine:
+                    self._machine.resize(width)
+            raise
+        finally:
+            self._disarm()
+
+    def score_one(self, x: Any) -> Any:
+        """The signed score of one example."""
+        try:
+            score = self._score_shortcuts[type(x)](x, 1, self._unread)
+            if score == score:
+                return score
+        except MISSED:
+            pass
+        return float(self._score_slowly(x)[0])
+
+    def score_many(self, X: Any) -> Floats:
+        """The signed score of each row."""
+        return self._scores(X)[:, 0]
+
+    def predict_one(self, x: Any) -> Any:
+        """The prediction for one example. Predicting never changes a model."""
+        return self.score_one(x)
+
+    def predict_many(self, X: Any) -> Any:
+        """The prediction for each row, as an array."""
+        return self._labels.decode(self._labels.choose(self._scores(X)))
+
+    @property
+    def n_seen(self) -> int:
+        """Rounds played. A row counts again in each epoch."""
+        return self._count("n_seen")
+
+    @property
+    def n_errors(self) -> int:
+        """Wrong guesses. A zero score guesses the negative class."""
+        return self._count("n_errors")
+
+    @property
+    def n_mistakes(self) -> int:
+        """Rounds with y·score ≤ 0, which is what the theorems count."""
+        return self._count("n_mistakes")
+
+    @property
+    def n_updates(self) -> int:
+        """Rounds on which the rule's update test fired."""
+        return self._count("n_updates")
+
+    @property
+    def width(self) -> int:
+        """How many features the model has."""
+        return self._machine.width if self._machine else self._columns.n_features or 0
+
+    @property
+    def feature_names(self) -> list[Hashable] | None:
+        """The names, in the order of `weights`; None unless the features are named."""
+        return list(self._columns.names) if self._columns.is_named else None
+
+    @property
+    def weights(self) -> Floats:
+        """A float64 copy of the weights: one for each feature, and with several classes, a row for each."""
+        return self._for_each_output(self._all_weights()[:, FIRST:])
+
+    @property
+    def intercept(self) -> Any:
+        """The weight of the constant feature; with several classes, one for each."""
+        weights = self._all_weights()
+        return self._for_each_output(weights[:, 0] - weights[:, 1])
+
+    @property
+    def support(self) -> Any:
+        """A kernel learner's stored examples, a row each."""
+        return self._kernel_machine().examples()
+
+    @property
+    def coefficients(self) -> Floats:
+        """A kernel learner's signed coefficient for each row of `support`."""
+        return self._for_each_output(self._kernel_machine().coefficients())
+
+    @property
+    def base(self) -> "Learner":
+        """A copy of the running learner behind an averaged, voted or pocket model; any other model itself."""
+        if (base := self._running()) is self:
+            return self
+        snapshot = self._snapshot()
+        if machine := snapshot["machine"]:
+            counters = machine["counters"]
+            counters.update(n_mistakes=counters["base_mistakes"], n_errors=counters["base_errors"])
+            machine["table"] = machine["table"][:, :1]
+        base._restore(snapshot)
+        return base
+
+    def _design(self, width: int) -> Design:
+        raise NotImplementedError
+
+    def _new_labels(self) -> Labels:
+        raise NotImplementedError
+
+    def _new_columns(self) -> Columns:
+        return Columns()
+
+    def _running(self) -> "Learner":
+        """A fresh learner of the kind that this one observes, or this one."""
+        return self
+
+    def _takes_weights(self) -> bool:
+        return True
+
+    def _for_each_output(self, array: Floats) -> Any:
+        return array[0] if array.ndim > 1 else float(array[0])
+
+    def _count(self, counter: str) -> int:
+        return self._machine[counter] if self._machine else 0
+
+    def _new_machine(self, width: int, *, sparse: bool = False) -> Machine:
+        width = self._columns.n_features or width
+        design = self._design(width)
+        machine = (KernelMachine if design.has_kernel else Machine)(design, width, sparse=sparse)
+        machine.state.ledger["known"] = self._declared
+        machine.reserve(width, machine.n_outputs)
+        return machine
+
+    def _kernel_machine(self) -> KernelMachine:
+        if not isinstance(machine := self._machine or self._new_machine(0), KernelMachine):
+            raise AttributeError(f"{self!r} has no kernel, so it stores no examples")
+        return machine
+
+    def _all_weights(self) -> Floats:
+        return (self._machine or self._new_machine(0)).weights()
+
+    def _weights(self, weight: Any, n: int) -> Floats:
+        if weight is None:
+            return _UNWEIGHTED
+        if type(weight) is float and 0.0 <= weight < 1e150 and self._takes_weights():
+            return np.array([weight])
+        weights = np.asarray(weight)
+        if weights.dtype.kind not in "biuf" or weights.shape not in ((), (n,)):
+            raise InputError(f"weight must be one number, or {n:,} of them, not {weight!r}")
+        weights = np.ascontiguousarray(weights, np.float64)
+        if not (is_usable := (weights >= 0) & (weights < 1e150)).all():
+            row = int(is_usable.argmin())
+            raise InputError(f"an importance weight must be finite and not negative, not {weights[row]}", row)
+        if not self._takes_weights() and (weights != 1).any():
+            raise InputError(
+                f"an importance weight has no sound meaning for {self!r}", int((weights != 1).argmax())
+            )
+        return weights
+
+    def _vetted(self, batch: Batch) -> Batch:
+        refused = batch.first_refusal()
+        if refused and refused[1] == BAD_INDICES:
+            batch = canonical(batch)
+            refused = batch.first_refusal()
+        if refused:
+            raise self._columns.blame(batch, refused[0])
+        return batch
+
+    def _run(
+        self, batch: Batch, targets: Any, weights: Floats, epochs: int, until_converged: bool, trace: bool
+    ) -> Trace | None:
+        """Play the epochs. Return None on meeting a row that is not fit to learn from."""
+        machine = self._machine = self._machine or self._new_machine(
+            batch.width, sparse=batch.indices is not None
+        )
+        machine.reserve(max(batch.width, machine.width), self._labels.n_outputs)
+        if machine.design.gram and batch.first_refusal():
+            return None
+        passes: list[tuple[Floats, Any]] = []
+        size = batch.n if trace else 1
+        for epoch in range(1, epochs + 1):
+            if trace or not passes:
+                passes.append((np.empty(size), np.empty(size, np.int32)))
+            n_updates = machine["n_updates"]
+            if refused := machine.learn(batch, targets, weights, *passes[-1]):
+                if refused[1] != DIVERGED:
+                    return None
+                raise DivergenceError(f"{_OVERFLOW} (epoch {epoch})" if epochs > 1 else _OVERFLOW, refused[0])
+            converged = machine["n_updates"] == n_updates
+            if converged and until_converged:
+                break
+        scores, outcomes = passes[0] if len(passes) == 1 else map(np.concatenate, zip(*passes, strict=True))
+        kept = slice(None if trace else 0)
+        return Trace(scores[kept], outcomes[kept], targets, self._labels, epoch, converged)
+
+    def _scores(self, X: Any) -> Floats:
+        batch = self._columns.batch(X, self.width if self._machine else None, learning=False)
+        machine = self._machine or self._new_machine(batch.width if self._columns.is_fixed else 0)
+        if machine.design.gram or not machine.n_outputs:
+            batch = self._vetted(batch)
+        if (scores := machine.score(batch)) is None and (
+            scores := machine.score(batch := self._vetted(batch))
+        ) is None:
+            row = next(row for row in range(batch.n) if machine.score(batch.part(row, row + 1)) is None)
+            raise InputError("the score overflows; scale the features down", row)
+        return scores
+
+    def _score_slowly(self, x: Any) -> Floats:
+        scores = self._scores(as_rows(x))[0]
+        if machine := self._machine:
+            self._arm(self._score_shortcuts, x, machine.row_scorer, learning=False)
+        return scores
+
+    def _bind_learner(self, layout: Layout) -> Compiled:
+        machine = self._machine
+        return partial(machine.learner(layout), machine.state, self._labels.score, np.zeros(1, np.int32))
+
+    def _arm(
+        self, table: dict[type, shortcuts.Shortcut], x: Any, bind: shortcuts.Bind, *, learning: bool
+    ) -> None:
+        self._armed_for = self._machine.state
+        if type(x) not in table and (
+            made := shortcuts.make(x, self._columns, self._machine, bind, learning=learning)
+        ):
+            table[type(x)] = made
+
+    def _disarm(self) -> None:
+        """Drop the shortcuts if the arrays that they are bound to have been replaced."""
+        if not self._machine or self._machine.state is not self._armed_for:
+            self._learn_shortcuts.clear()
+            self._score_shortcuts.clear()
+
+    def _snapshot(self) -> dict[str, Any]:
+        columns = self._columns
+        return {
+            "classes": list(self._labels.classes),
+            "names": list(columns.names),
+            "is_named": columns.is_named,
+            "required": list(columns.required),
+            "machine": self._machine and self._machine.snapshot(),
+        }
+
+    def _restore(self, snapshot: Mapping[str, Any]) -> None:
+        columns = self._columns
+        self._labels.restore(snapshot["classes"])
+        columns.names.update((name, column) for column, name in enumerate(snapshot["names"]))
+        columns.is_named, columns.required = snapshot["is_named"], list(snapshot["required"])
+        if state := snapshot["machine"]:
+            self._machine = self._new_machine(state["width"], sparse=state["sparse"])
+            self._machine.restore(state)
+            fits = len(columns.names) == len(snapshot["names"]) <= self.width
+            if not fits or self._machine["known"] != self._labels.known:
+                raise ValueError("its labels or feature names do not fit its weights")

@@ -1,0 +1,57 @@
+"""What `learn_many` saw."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onlinelin.engine.state import GUESS, MISTAKE, UPDATE, Floats
+from onlinelin.model.labels import Labels, Numbers
+
+
+class Trace:
+    """One entry for each round, taken before that round's update; none if `trace=False` was passed."""
+
+    def __init__(
+        self, scores: Floats, outcomes: Any, targets: Any, labels: Labels, epochs: int, converged: bool
+    ) -> None:
+        self.scores = scores
+        """The signed score; with several classes, the true class's lead over its best rival."""
+        self.epochs = epochs
+        """How many passes were made."""
+        self.converged = converged
+        """Whether the last pass made no update."""
+        self._outcomes, self._targets, self._labels = outcomes, targets, labels
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __repr__(self) -> str:
+        return f"Trace(rounds={len(self)}, mistakes={self.mistakes.sum()}, updates={self.updates.sum()})"
+
+    @cached_property
+    def mistakes(self) -> NDArray[np.bool_]:
+        """Where y·score ≤ 0. The theorems count these."""
+        return self._outcomes & MISTAKE != 0
+
+    @cached_property
+    def updates(self) -> NDArray[np.bool_]:
+        """Where the rule's update test fired."""
+        return self._outcomes & UPDATE != 0
+
+    @cached_property
+    def errors(self) -> NDArray[np.bool_]:
+        """Where the guess was wrong. Accuracy counts these. A regressor makes none."""
+        if isinstance(self._labels, Numbers):
+            return np.zeros(len(self), bool)
+        return self._outcomes // GUESS - 1 != np.resize(self._targets, len(self))
+
+    @cached_property
+    def guesses(self) -> Any:
+        """What `learn_one` would have returned."""
+        return (
+            self.scores
+            if isinstance(self._labels, Numbers)
+            else self._labels.decode(self._outcomes // GUESS - 1)
+        )

@@ -1,0 +1,60 @@
+"""How a cell is timed and printed."""
+
+import gc
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Job = Callable[[], Any]
+
+
+def best_times(*jobs: Job, seconds: float = 1.0, at_least: int = 3) -> list[float]:
+    """Each job's best time. They take turns, so that a busy moment hits them alike; the first turn compiles."""
+    best = [math.inf] * len(jobs)
+    turns, started = 0, math.inf
+    while turns < at_least or (time.perf_counter() - started < seconds and turns < 50):
+        for position, job in enumerate(jobs):
+            gc.disable()
+            start = time.perf_counter()
+            job()
+            best[position] = min(best[position], time.perf_counter() - start)
+            gc.enable()
+        turns, started = turns + 1, min(started, time.perf_counter())
+    return best
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)):
+        if seconds >= 0.9995 * size or unit == "ns":
+            return f"{seconds / size:.3g} {unit}"
+    raise AssertionError
+
+
+class Table:
+    def __init__(self, title: str, only: str, data: Path | None) -> None:
+        self.only, self.data = only, data
+        print(
+            f"\n## {title}\n\n| path | ours | peer | its time | ratio | target |\n|---|--:|---|--:|--:|---|"
+        )
+
+    def wants(self, name: str) -> bool:
+        return self.only in name
+
+    def race(
+        self, name: str, ours: Job, peers: dict[str, tuple[Job, float | None]], per: int = 1, **how: Any
+    ) -> None:
+        """Time a cell. Each peer comes with the least ratio wanted; times are divided by `per` rows."""
+        if self.wants(name):
+            own, *others = best_times(ours, *(job for job, _ in peers.values()), **how)
+            for (peer, (_, target)), other in zip(peers.items(), others, strict=True):
+                self.row(name, own / per, peer, other / per, target)
+
+    def row(self, name: str, ours: float, peer: str, theirs: float, target: float | None) -> None:
+        ratio = theirs / ours
+        verdict = "" if target is None else f"{target:.3g}×" + (" **missed**" if ratio < target else "")
+        print(
+            f"| {name} | {duration(ours)} | {peer} | {duration(theirs)} | {ratio:.2f}× | {verdict} |",
+            flush=True,
+        )
