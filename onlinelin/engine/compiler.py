@@ -9,6 +9,7 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Callable
+from functools import cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
@@ -77,6 +78,7 @@ def entry_point(function: Callable[..., Any], signature: tuple[Any, ...], *, nog
 _entry_points: dict[Any, tuple[Any, Compiled]] = {}
 
 
+@cache
 def vector(dtype: Any, *, writable: bool = False) -> Any:
     """The Numba type of a contiguous 1-D array."""
     return numba.types.Array(numba.from_dtype(np.dtype(dtype)), 1, "C", readonly=not writable)

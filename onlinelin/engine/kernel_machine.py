@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from onlinelin.engine.batch import Batch
-from onlinelin.engine.machine import Machine
+from onlinelin.engine.machine import Machine, aligned_zeros
 from onlinelin.engine.state import FIRST, Floats, State
 from onlinelin.engine.store import EVICTED, Postings, Store
 from onlinelin.errors import InputError
@@ -14,11 +14,14 @@ from onlinelin.errors import InputError
 _WIDEST_MATRIX = 1024  # sparse examples up to this width are stored dense, which is faster to multiply
 _BLOCK_ROWS = 256
 _BLOCK_PRODUCTS = 2**22
+_NARROWEST_FOR_BLAS = 24
 _NO_PRODUCTS = np.zeros((0, 0))
 
 
 class KernelMachine(Machine):
     """The state of a learner whose table has a column for each stored example."""
+
+    _first_aligned = 0
 
     def __init__(self, design: Any, width: int, *, sparse: bool) -> None:
         self._dense_width = 0 if sparse else width
@@ -118,7 +121,7 @@ class KernelMachine(Machine):
         table = self._new_table(outputs, self._planes(0), size)
         table[: len(planes), :, :n_live] = planes
         padded = (np.pad(array, (0, size - n_live)) for array in (norms, fingerprints))
-        store = Store(held, *padded, np.zeros(size, np.intp), _NO_PRODUCTS, np.zeros(size), np.zeros(2))
+        store = Store(held, *padded, np.zeros(size, np.intp), _NO_PRODUCTS, *_scratch(size))
         state = self._grown(table, width)._replace(store=store)
         for name, value in {
             "n_slots": n_live,
@@ -142,7 +145,7 @@ class KernelMachine(Machine):
     def _blocks(self, batch: Batch, *, learning: bool) -> Iterator[tuple[int, Batch]]:
         start = 0
         while start < batch.n:
-            size = min(_BLOCK_ROWS, max(16, _BLOCK_PRODUCTS // (self["n_slots"] + 1)))
+            size = min(_BLOCK_ROWS, max(32, _BLOCK_PRODUCTS // (self["n_slots"] + 1)))
             block = batch.part(start, start + size)
             if learning:
                 self._make_room(block)
@@ -160,9 +163,7 @@ class KernelMachine(Machine):
         if len(products):
             ledger = ledger.copy()
             ledger["block_slots"] = ledger["n_slots"]
-        store = store._replace(
-            products=products, similarities=np.empty_like(store.similarities), own=np.empty(2)
-        )
+        store = Store(*store[:4], products, *_scratch(len(store.norms)))
         return self._ruleless._replace(store=store, ledger=ledger)
 
     def _products(self, block: Batch, *, with_itself: bool) -> Floats:
@@ -173,7 +174,7 @@ class KernelMachine(Machine):
             if (
                 not is_dense
                 or block.width != self.width
-                or min(block.n, block.width) < 8
+                or block.n < 8 or block.width < _NARROWEST_FOR_BLAS
                 or n_slots < block.n // 2
             ):
                 return _NO_PRODUCTS
@@ -191,6 +192,10 @@ class KernelMachine(Machine):
         if with_itself:
             products[:, n_slots:] = _vetted(gram, rows, rows)
         return products
+
+
+def _scratch(size: int) -> tuple[Floats, Floats, Floats]:
+    return aligned_zeros(size), aligned_zeros(size), np.zeros(2)
 
 
 def _like(stored: Any, rows: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 from onlinelin.engine.compiler import Compiled
 from onlinelin.engine.heads import Head, Parts
-from onlinelin.engine.rows import fills, is_canonical, is_finite, look_ahead, row_at
+from onlinelin.engine.rows import fills, is_canonical, is_finite, row_at
 from onlinelin.engine.state import BAD_INDICES, BAD_WIDTH, CAUSES, STORE_FULL, Floats, State
 from onlinelin.engine.store import has_room
 
@@ -35,8 +35,6 @@ def learning_loop(head: Head, parts: Parts) -> Compiled:
                 return -(i * CAUSES + BAD_INDICES)
             if not has_room(state.store, ledger, row):
                 return -(i * CAUSES + STORE_FULL)
-            if n > 1:
-                look_ahead(values, indices, row, starts, state.table[0, 0])
             outcome, score = play(state, row, targets[i], weights[i * weighted])
             if outcome < 0:
                 return outcome - i * CAUSES
@@ -65,8 +63,6 @@ def scoring_loop(head: Head, parts: Parts) -> Compiled:
             row = row_at(values, indices, starts, i, width, constants)
             if not (distinct or is_canonical(row.indices, width)):
                 return math.nan
-            if n > 1:
-                look_ahead(values, indices, row, starts, state.table[0, 0])
             prepare(state, row)
             for k in range(outputs):
                 raw, squared = score(state, k, row)

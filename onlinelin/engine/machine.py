@@ -44,6 +44,8 @@ class Design:
 class Machine:
     """The state of a learner whose table has a column for each feature."""
 
+    _first_aligned = FIRST
+
     def __init__(self, design: Design, width: int, *, sparse: bool) -> None:
         self.design = design
         self.parts = Parts(design.rule, design.space, design.observer(design.space))
@@ -179,7 +181,7 @@ class Machine:
             return self._capacity - 1
         if not self.design.space.planes:
             return max(width, min(self._capacity * 5 // 4, MAX_FULL_COVARIANCE))
-        affordable = MAX_WEIGHTS // (len(self.state.table) * self._planes(0)) - 2 * FIRST
+        affordable = MAX_WEIGHTS // (len(self.state.table) * self._planes(0)) - 16
         return max(width, min(2 * self._capacity, affordable))
 
     def _allocate(self, width: int, outputs: int, capacity: int) -> None:
@@ -188,7 +190,7 @@ class Machine:
                 f"{width:,} features are too many for a full covariance, whose limit is "
                 f'{MAX_FULL_COVARIANCE:,}; use covariance="diagonal"'
             )
-        old, columns = self.state.table, FIRST + capacity + 1
+        old, columns = self.state.table, (FIRST + capacity) // 8 * 8 + 8
         table = self._new_table(outputs, self._planes(columns), columns)
         kept = (len(old), old.shape[1], old.shape[2] if self.design.space.initialise else FIRST + self.width)
         if old.size:
@@ -198,7 +200,7 @@ class Machine:
             initialise(state, slice(len(old), None), slice(0, None))
             if old.size:
                 initialise(state, slice(0, len(old)), slice(old.shape[2], None))
-        self._capacity = capacity + 1
+        self._capacity = columns - FIRST if self.design.space.planes else min(columns - FIRST, MAX_FULL_COVARIANCE + 1)
         self._adopt(state)
 
     def _new_table(self, outputs: int, planes: int, columns: int) -> Floats:
@@ -207,7 +209,9 @@ class Machine:
                 f"this model would need {outputs * planes * columns:,} numbers, past the limit of "
                 f"{MAX_WEIGHTS:,}; hash the features into fewer columns"
             )
-        return np.zeros((outputs, planes, columns), order="F" if self.by_column else "C")
+        if self.by_column:
+            return aligned_zeros(outputs * planes * columns).reshape(columns, planes, outputs).T
+        return aligned_zeros(outputs * planes * columns, self._first_aligned).reshape(outputs, planes, columns)
 
     def _grown(self, table: Floats, width: int) -> State:
         """A state around a new table. It shares no array that changes, so the old one stays consistent."""
@@ -249,6 +253,13 @@ _WIDTH = _WORDS["width"]
 @cache
 def _compiled(build: Any, head: Head, parts: Parts, signature: Any, nogil: bool) -> Compiled:
     return entry_point(build(head, parts), signature, nogil=nogil)
+
+
+def aligned_zeros(size: int, first: int = 0) -> Floats:
+    """Zeros, of which number `first` starts a cache line: a vector that straddles two takes twice as long."""
+    buffer = np.zeros(size + 8)
+    start = -(buffer.__array_interface__["data"][0] // 8 + first) % 8
+    return buffer[start : start + size]
 
 
 def _copied(value: Any) -> Any:

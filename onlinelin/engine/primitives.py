@@ -21,6 +21,13 @@ _ROUNDER = 1.5 * 2.0**52  # adding this leaves the nearest integer in the low bi
 _SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 
+def emit_prefetch(builder: Any, address: Any, locality: int = 3) -> None:
+    flag = cgutils.int32_t
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+    call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(call, [builder.bitcast(address, cgutils.voidptr_t), flag(0), flag(locality), flag(1)])
+
+
 @instruction
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]` of a 1-D array into the cache. An index out of range is harmless."""
@@ -33,13 +40,21 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         else:
             offset = builder.mul(steps, builder.extract_value(view.strides, 0))
             address = cgutils.pointer_add(builder, view.data, offset)
-        flag = cgutils.int32_t
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
-        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(call, [builder.bitcast(address, cgutils.voidptr_t), flag(0), flag(3), flag(1)])
+        emit_prefetch(builder, address, 2 if index == types.uintp else 3)
         return context.get_dummy_value()
 
     return types.none(array, index), emit
+
+
+@instruction
+def use_widest_vectors(typing: Any) -> Any:
+    """Let the calling function's loops use 512-bit vectors, which LLVM avoids on Intel unless told."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')  # llvmlite's own `add` does not know it
+        return context.get_dummy_value()
+
+    return types.none(), emit
 
 
 @instruction
@@ -74,6 +89,7 @@ def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
 
 @reordered
 def inner(a: Any, b: Any, size: int) -> float:
+    use_widest_vectors()
     total = 0.0
     for j in range(size):
         total += a[j] * b[j]
@@ -82,6 +98,7 @@ def inner(a: Any, b: Any, size: int) -> float:
 
 @fused
 def accumulate(target: Any, gain: float, source: Any, size: int) -> None:
+    use_widest_vectors()
     for j in range(size):
         target[j] += gain * source[j]
 

@@ -8,16 +8,21 @@ import numpy as np
 from numba import types
 
 from onlinelin.engine.compiler import Compiled, by_type, fused, jitable, reordered
+from onlinelin.engine.lanes import dense_add, dense_dot
 from onlinelin.engine.primitives import prefetch, span
 from onlinelin.engine.state import FIRST, Floats
 
-_BYTES_AHEAD = 4096
-_ENTRIES_AHEAD = 48
+_ENTRIES_AHEAD = 64  # how far a sparse row looks ahead for weights
+_VALUES_AHEAD = 384  # and any row for values
+_CACHED_WIDTH = 2**16  # the weights of a model this narrow stay in the cache
 
 
 class Row(NamedTuple):
     values: Any
     indices: Any
+    """None if the row is dense."""
+    ahead: Any
+    """The indices of as many entries further on, whose weights are worth prefetching; or none of them."""
     constants: int
     number: int
 
@@ -25,12 +30,18 @@ class Row(NamedTuple):
 @by_type
 def row_at(values: Any, indices: Any, starts: Any, i: Any, width: Any, constants: Any) -> Any:
     def dense(values: Any, indices: Any, starts: Any, i: int, width: int, constants: int) -> Row:
-        return Row(span(values, i * width, width), None, constants, i)
+        return Row(span(values, i * width, width), None, None, constants, i)
 
     def sparse(values: Any, indices: Any, starts: Any, i: int, width: int, constants: int) -> Row:
         start = np.intp(starts[i])
         size = np.intp(starts[i + 1]) - start
-        return Row(span(values, start, size), span(indices, start, size), constants, i)
+        for k in range(start + _VALUES_AHEAD, start + _VALUES_AHEAD + size, 16):
+            prefetch(indices, k)
+            prefetch(values, k)
+            prefetch(values, k + 8)
+        looks = width > _CACHED_WIDTH and start + _ENTRIES_AHEAD + size <= np.intp(starts[len(starts) - 1])
+        ahead = span(indices, start + _ENTRIES_AHEAD, size if looks else 0)
+        return Row(span(values, start, size), span(indices, start, size), ahead, constants, i)
 
     return dense if indices is types.none else sparse
 
@@ -65,25 +76,6 @@ def column(indices: Any, k: Any) -> Any:
     return lambda indices, k: np.uintp(indices[k]) + np.uintp(FIRST)
 
 
-@by_type
-def look_ahead(values: Any, indices: Any, row: Any, start: Any, w: Any) -> Any:
-    """Ask for the memory that later rows will need: their values, or if sparse, their weights."""
-    per_line, ahead = 512 // values.dtype.bitwidth, 8 * _BYTES_AHEAD // values.dtype.bitwidth
-
-    def dense(values: Any, indices: Any, row: Row, start: Any, w: Floats) -> None:
-        for k in range(0, min(len(row.values), ahead), per_line):
-            prefetch(row.values, max(len(row.values), ahead) + k)
-
-    def sparse(values: Any, indices: Any, row: Row, start: Any, w: Floats) -> None:
-        prefetch(row.values, ahead)
-        if len(w) > 2**17:
-            first = np.intp(start[row.number]) + _ENTRIES_AHEAD
-            for k in range(first, min(first + len(row.values), len(indices))):
-                prefetch(w, column(indices, np.uintp(k)))
-
-    return dense if indices is types.none else sparse
-
-
 @jitable
 def entry(row: Row, k: int) -> tuple[Any, float]:
     """The column and value of entry k, for k in `range(-row.constants, len(row.values))`."""
@@ -92,16 +84,32 @@ def entry(row: Row, k: int) -> tuple[Any, float]:
     return column(row.indices, k), np.float64(row.values[k])
 
 
-def over_row(visit: Callable[..., tuple[float, float]]) -> Compiled:
+@by_type
+def _look_ahead(row: Any, k: Any, w: Any) -> Any:
+    def sparse(row: Row, k: int, w: Floats) -> None:
+        if len(row.ahead):
+            prefetch(w, column(row.ahead, k))
+
+    return (lambda row, k, w: None) if _is_dense(row) else sparse
+
+
+def _is_dense(row: Any) -> bool:
+    return row.types[1] is types.none
+
+
+def over_row(visit: Callable[..., tuple[float, float]], *, is_first_read: bool = False) -> Compiled:
     """Turn `visit(column, value, args) -> (a, b)` into a loop `f(row, args) -> (Σa, Σb, ‖x‖²)`.
 
-    The loop vectorises, includes the constant features, and drops any sum that its caller ignores.
+    The loop includes the constant features, and drops any sum that its caller ignores. If it is a round's
+    first to read the weights, `args[0]`, it prefetches those of later rows.
     """
     visit = fused(visit)
 
     def loop(row: Row, args: Any) -> tuple[float, float, float]:
         first = second = squared = 0.0
         for k in range(len(row.values)):
+            if is_first_read:
+                _look_ahead(row, k, args[0])
             value = np.float64(row.values[k])
             a, b = visit(column(row.indices, k), value, args)
             first += a
@@ -114,19 +122,59 @@ def over_row(visit: Callable[..., tuple[float, float]]) -> Compiled:
             squared += 1.0
         return first, second, squared
 
-    return reordered(loop)
+    # Vector gathers are slower than single loads, so a sparse loop keeps its order, which rules them out.
+    dense, sparse = reordered(loop), fused(loop)
+
+    @by_type
+    def run(row: Any, args: Any) -> Any:
+        return (lambda row, args: dense(row, args)) if _is_dense(row) else (lambda row, args: sparse(row, args))
+
+    return run
+
+
+def first_over_row(visit: Callable[..., tuple[float, float]]) -> Compiled:
+    return over_row(visit, is_first_read=True)
+
+
+@first_over_row
+def _dot(j: int, value: float, args: Any) -> tuple[float, float]:
+    return args[0][j] * value, 0.0
 
 
 @over_row
-def dot(j: int, value: float, w: Floats) -> tuple[float, float]:
-    return w[j] * value, 0.0
-
-
-@over_row
-def add(j: int, value: float, args: Any) -> tuple[float, float]:
+def _add(j: int, value: float, args: Any) -> tuple[float, float]:
     w, gain = args
     w[j] += gain * value
     return 0.0, 0.0
+
+
+@by_type
+def dot(row: Any, w: Any) -> Any:
+    """w·x and ‖x‖², for a row with at most one constant feature."""
+
+    def in_lanes(row: Row, w: Floats) -> tuple[float, float]:
+        product, squared = dense_dot(row.values, span(w, FIRST, len(row.values)))
+        return product + w[0], squared + row.constants
+
+    def by_entry(row: Row, w: Floats) -> tuple[float, float]:
+        product, _, squared = _dot(row, (w,))
+        return product, squared
+
+    return in_lanes if _is_dense(row) and w.layout == "C" else by_entry
+
+
+@by_type
+def add(row: Any, w: Any, gain: Any) -> Any:
+    """w += gain·x, for the same rows."""
+
+    def in_lanes(row: Row, w: Floats, gain: float) -> None:
+        dense_add(row.values, span(w, FIRST, len(row.values)), gain)
+        w[0] += gain * row.constants
+
+    def by_entry(row: Row, w: Floats, gain: float) -> None:
+        _add(row, (w, gain))
+
+    return in_lanes if _is_dense(row) and w.layout == "C" else by_entry
 
 
 @over_row
@@ -137,7 +185,7 @@ def _visit_nothing(j: int, value: float, args: None) -> tuple[float, float]:
 @jitable
 def squared_norm(row: Row) -> float:
     """‖x‖² without the constant features."""
-    return _visit_nothing(Row(row.values, row.indices, 0, row.number), None)[2]
+    return _visit_nothing(Row(row.values, row.indices, row.ahead, 0, row.number), None)[2]
 
 
 @jitable

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.engine.compiler import by_type, jitable
-from onlinelin.engine.primitives import accumulate, bits_of, scramble
+from onlinelin.engine.compiler import by_type, fused, jitable
+from onlinelin.engine.primitives import bits_of, scramble, use_widest_vectors
 from onlinelin.engine.rows import Row, entry
 from onlinelin.engine.state import FIRST, Floats, State
 
@@ -34,25 +34,44 @@ class Store(NamedTuple):
     """For an example stored during this block of rows, its row."""
     products: Floats
     """This block's rows times the examples stored before it, then times each other; or no rows."""
+    row_products: Floats
+    """Scratch: the current row's products, when the block has none."""
     similarities: Floats
     """Scratch: K(x, x_s) for the current row."""
     own: Floats
     """Scratch: its ‖x‖² and K(x, x)."""
 
 
+@fused
+def _multiply_matrix(examples: Floats, row: Row, out: Floats, n_slots: int) -> None:
+    """Four features at a time, so that `out` is read and written a quarter as often."""
+    use_widest_vectors()
+    last = len(row.values) - 1
+    for k in range(0, last + 1, 4):
+        (i, a), (j, b) = entry(row, k), entry(row, min(k + 1, last))
+        (m, c), (n, d) = entry(row, min(k + 2, last)), entry(row, min(k + 3, last))
+        b, c, d = b * (k + 1 <= last), c * (k + 2 <= last), d * (k + 3 <= last)
+        if a != 0.0 or b != 0.0 or c != 0.0 or d != 0.0:
+            first, second = examples[np.intp(i) - FIRST], examples[np.intp(j) - FIRST]
+            third, fourth = examples[np.intp(m) - FIRST], examples[np.intp(n) - FIRST]
+            for s in range(n_slots):
+                out[s] = out[s] + a * first[s] + b * second[s] + c * third[s] + d * fourth[s]
+
+
 @by_type
-def _multiply_feature(examples: Any, j: Any, value: Any, out: Any, n_slots: Any) -> Any:
-    def matrix(examples: Floats, j: int, value: float, out: Floats, n_slots: int) -> None:
-        accumulate(out, value, examples[j], n_slots)
+def _multiply_stored(examples: Any, row: Any, out: Any, n_slots: Any) -> Any:
+    def postings(examples: Postings, row: Row, out: Floats, n_slots: int) -> None:
+        for k in range(len(row.values)):
+            j, value = entry(row, k)
+            link = examples.heads[np.intp(j) - FIRST]
+            while link:
+                position = np.uintp(link - 1)
+                out[examples.slots[position]] += value * examples.values[position]
+                link = examples.links[position]
 
-    def postings(examples: Postings, j: int, value: float, out: Floats, n_slots: int) -> None:
-        link = examples.heads[j]
-        while link:
-            position = np.uintp(link - 1)
-            out[examples.slots[position]] += value * examples.values[position]
-            link = examples.links[position]
-
-    return matrix if hasattr(examples, "ndim") else postings
+    if hasattr(examples, "ndim"):
+        return lambda examples, row, out, n_slots: _multiply_matrix(examples, row, out, n_slots)
+    return postings
 
 
 @by_type
@@ -88,24 +107,20 @@ def has_room(store: Any, ledger: Any, row: Any) -> Any:
 
 
 @jitable
-def multiply(state: State, row: Row, squared: float) -> float:
-    """Put the row's product with each stored example in `similarities`, and return that with itself."""
+def multiply(state: State, row: Row, squared: float) -> tuple[Floats, float]:
+    """The row's product with each stored example, and with itself."""
     ledger, store = state.ledger[0], state.store
-    out, n_slots = store.similarities, ledger.n_slots
+    out, n_slots = store.row_products, ledger.n_slots
     if len(store.products):
         products, earlier = store.products[row.number], ledger.block_slots
-        for s in range(earlier):
-            out[s] = products[s]
-        for s in range(earlier, n_slots):
-            out[s] = products[earlier + store.origins[s]]
-        return products[earlier + row.number] if len(products) > earlier else squared
+        itself = products[earlier + row.number] if len(products) > earlier else squared
+        for s in range(earlier, n_slots):  # origins rise, so this overwrites nothing that is still needed
+            products[s] = products[earlier + store.origins[s]]
+        return products, itself
     for s in range(n_slots):
         out[s] = 0.0
-    for position in range(len(row.values)):
-        j, value = entry(row, position)
-        if value != 0.0:
-            _multiply_feature(store.examples, np.intp(j) - FIRST, value, out, n_slots)
-    return squared
+    _multiply_stored(store.examples, row, out, n_slots)
+    return out, squared
 
 
 @jitable

@@ -71,7 +71,7 @@ class LinearThreshold(LinkLearner):
         super()._check()
         require(isinstance(self.link, links.Link), f"link must be like links.Softmax(), not {self.link!r}")
         self._require_number("rate", 0, 1e100)
-        self._require_number("threshold", -math.inf)
+        self._require_number("threshold", -1e150, 1e150)
 
 
 class Winnow(LinkLearner):
@@ -97,7 +97,7 @@ class Winnow(LinkLearner):
         super()._check()
         self._require_number("alpha", 1)
         if self.threshold is not None:
-            self._require_number("threshold", 0)
+            self._require_number("threshold", 0, 1e150)
 
 
 class NormalizedWinnow(LinkLearner):

@@ -18,18 +18,17 @@ def plane_dot(state: State, k: int, plane: int, row: Row) -> float:
 
 @jitable
 def plane_add(state: State, k: int, plane: int, row: Row, gain: float) -> None:
-    add(row, (state.table[k, plane], gain))
+    add(row, state.table[k, plane], gain)
 
 
 @jitable
 def plain_score(state: State, k: int, row: Row) -> tuple[float, float]:
-    score, _, squared = dot(row, state.table[k, 0])
-    return score, squared
+    return dot(row, state.table[k, 0])
 
 
 @jitable
 def _add(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
-    add(row, (state.table[k, 0], step.gain))
+    add(row, state.table[k, 0], step.gain)
 
 
 PLAIN = Space(plain_score, _add, dot=plane_dot, add=plane_add)
@@ -37,7 +36,7 @@ PLAIN = Space(plain_score, _add, dot=plane_dot, add=plane_add)
 
 @jitable
 def _scaled_score(state: State, k: int, row: Row) -> tuple[float, float]:
-    score, _, squared = dot(row, state.table[k, 0])
+    score, squared = dot(row, state.table[k, 0])
     return state.registers[k].scale * score, squared
 
 
@@ -94,7 +93,7 @@ def _scaled(move: Compiled, tracks_norm: bool, planes: int) -> Space:
 
 @jitable
 def _move(row: Row, planes: Any, gain: float, precision: float) -> None:
-    add(row, (planes[0], gain))
+    add(row, planes[0], gain)
 
 
 @cache

@@ -4,7 +4,7 @@ import math
 from functools import cache
 
 from onlinelin.engine.compiler import Compiled, fused, jitable
-from onlinelin.engine.primitives import inner
+from onlinelin.engine.primitives import inner, use_widest_vectors
 from onlinelin.engine.rows import Row, squared_norm
 from onlinelin.engine.spaces import Space, no_norm
 from onlinelin.engine.state import State
@@ -56,9 +56,10 @@ def kernel_space(value: Compiled, tracks_norm: bool, merges: bool) -> Space:
         similarities, norms = store.similarities, store.norms
         gamma, coef0, bias = ledger.gamma, ledger.coef0, float(ledger.constants)
         squared = squared_norm(row)
-        itself = multiply(state, row, squared)
+        products, itself = multiply(state, row, squared)
+        use_widest_vectors()
         for s in range(ledger.n_slots):
-            similarities[s] = value(similarities[s], squared, norms[s], gamma, coef0) + bias
+            similarities[s] = value(products[s], squared, norms[s], gamma, coef0) + bias
         store.own[0] = squared
         store.own[1] = value(itself, squared, squared, gamma, coef0) + bias
 

@@ -15,10 +15,10 @@ import numpy as np
 
 from onlinelin.engine.compiler import Compiled, jitable
 from onlinelin.engine.primitives import exp2, log2, multiply_add
-from onlinelin.engine.rows import Row, entry, over_row
+from onlinelin.engine.rows import Row, entry, first_over_row, over_row
 from onlinelin.engine.spaces import Space, no_norm, plain_length
 from onlinelin.engine.spaces.euclidean import cap
-from onlinelin.engine.state import FIRST, Floats, State
+from onlinelin.engine.state import FIRST, State
 from onlinelin.engine.step import Step
 
 CACHE, THETA, MASS = 0, 1, 2
@@ -45,9 +45,9 @@ def _shape(state: State) -> tuple[float, float, float]:
     return ledger.slope, ledger.start, ledger.p
 
 
-@over_row
-def _dot_and_size(j: int, value: float, cached: Floats) -> tuple[float, float]:
-    term = cached[j] * value
+@first_over_row
+def _dot_and_size(j: int, value: float, args: Any) -> tuple[float, float]:
+    term = args[0][j] * value
     return term, abs(term)
 
 
@@ -64,6 +64,12 @@ def _add_product(total: float, lost: float, size: float, a: float, b: float) -> 
 def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
     """With `homogeneous`, for the p-norm link, rules also get ‖x‖_p² and ‖θ‖_p², and may limit the latter."""
     level, weight, normaliser, at_zero = link
+
+    @jitable
+    def cached_weight(theta: float, shift: float, shape: Any) -> tuple[float, float]:
+        """Tiny weights are cached as zero, since products that are subnormal take a hundred times as long."""
+        value, mass = weight(theta, shift, shape)
+        return value if abs(value) > 2.0**-900 else 0.0, mass
 
     @jitable
     def careful_score(state: State, k: int, row: Row) -> float:
@@ -99,11 +105,16 @@ def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
     @jitable
     def score(state: State, k: int, row: Row) -> tuple[float, float]:
         own = state.registers[k]
-        total, size, squared = _dot_and_size(row, state.table[k, CACHE])
+        total, size, squared = _dot_and_size(row, (state.table[k, CACHE],))
         factor = own.factor * own.scale
-        quick = total * factor - state.ledger[0].threshold
-        if (size * 2.0**-40 + 1e-140) * factor + _SMALLEST < abs(quick) < _LARGEST and factor < 2.0**1000:
-            return quick, squared
+        threshold, doubt = state.ledger[0].threshold, size * 2.0**-40 + 1e-105
+        quick = total * factor - threshold
+        if factor < 2.0**1023:
+            if doubt * factor + _SMALLEST < abs(quick) < _LARGEST:
+                return quick, squared
+        elif doubt < abs(total):  # the factor is past float64, and the threshold is nothing beside it
+            rest = exp2(normaliser(own.norm, own.shift, _shape(state)) - 1023.0)
+            return math.copysign(min(abs(total) * rest * factor, _LARGEST), total), squared
         return careful_score(state, k, row), squared
 
     @jitable
@@ -119,7 +130,7 @@ def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
         own.norm = 0.0
         for j in range(end):
             if not ledger.constants <= j < FIRST:
-                planes[CACHE, j], planes[MASS, j] = weight(planes[THETA, j], own.shift, shape)
+                planes[CACHE, j], planes[MASS, j] = cached_weight(planes[THETA, j], own.shift, shape)
                 own.norm += planes[MASS, j]
         own.peak = own.norm
 
@@ -128,7 +139,7 @@ def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
         cached, theta, masses, gain, shift, shape = args
         old = masses[j]
         theta[j] += gain * value
-        cached[j], mass = weight(theta[j], shift, shape)
+        cached[j], mass = cached_weight(theta[j], shift, shape)
         masses[j] = mass
         return mass - old, 0.0
 

@@ -1,0 +1,117 @@
+"""The two operations on dense rows that most rounds consist of, written in vector instructions.
+
+LLVM's own vectoriser finishes a row one value at a time, which doubles the cost of a narrow row, and gives
+up on a loop that prefetches, without which a wide row waits for memory. These use a masked last step.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from onlinelin.engine.compiler import instruction
+from onlinelin.engine.primitives import emit_prefetch
+
+_LANES = 8
+_BYTES_AHEAD = 8192
+_DOUBLES = ir.VectorType(ir.DoubleType(), _LANES)
+_INDEX = cgutils.intp_t
+
+
+class _Lanes:
+    """Emits loads, stores and arithmetic on eight float64 lanes."""
+
+    def __init__(self, builder: Any) -> None:
+        self.builder = builder
+
+    def spread(self, value: Any) -> Any:
+        kind, zeros = ir.VectorType(value.type, _LANES), ir.VectorType(cgutils.int32_t, _LANES)(None)
+        first = self.builder.insert_element(kind(ir.Undefined), value, cgutils.int32_t(0))
+        return self.builder.shuffle_vector(first, kind(ir.Undefined), zeros)
+
+    def load(self, data: Any, start: Any, mask: Any, element: Any) -> Any:
+        kind = ir.VectorType(element, _LANES)
+        address = self.builder.bitcast(self.builder.gep(data, [start]), kind.as_pointer())
+        if mask is None:
+            value = self.builder.load(address, align=1, typ=kind)
+        else:
+            name = f"llvm.masked.load.v{_LANES}{element.intrinsic_name}.p0"
+            value = self._call(name, kind, address, cgutils.int32_t(1), mask, kind(None))
+        return value if kind == _DOUBLES else self.builder.fpext(value, _DOUBLES)
+
+    def store(self, value: Any, data: Any, start: Any, mask: Any) -> None:
+        address = self.builder.bitcast(self.builder.gep(data, [start]), _DOUBLES.as_pointer())
+        if mask is None:
+            self.builder.store(value, address, align=1)
+        else:
+            self._call(f"llvm.masked.store.v{_LANES}f64.p0", ir.VoidType(), value, address, cgutils.int32_t(1), mask)
+
+    def multiply_add(self, a: Any, b: Any, c: Any) -> Any:
+        return self._call(f"llvm.fmuladd.v{_LANES}f64", _DOUBLES, a, b, c)
+
+    def total(self, vector: Any) -> Any:
+        for half in (4, 2, 1):
+            order = ir.VectorType(cgutils.int32_t, _LANES)([lane ^ half for lane in range(_LANES)])
+            vector = self.builder.fadd(vector, self.builder.shuffle_vector(vector, vector, order))
+        return self.builder.extract_element(vector, cgutils.int32_t(0))
+
+    def sweep(self, size: Any, visit: Callable[[Any, Any, int], None]) -> None:
+        """Call `visit(start, mask, parity)` over `size` values. Alternate parities can keep separate sums."""
+        builder = self.builder
+        pairs = builder.and_(size, _INDEX(-2 * _LANES))
+        with cgutils.for_range_slice(builder, _INDEX(0), pairs, _INDEX(2 * _LANES)) as (start, _):
+            visit(start, None, 0)
+            visit(builder.add(start, _INDEX(_LANES)), None, 1)
+        whole = builder.and_(size, _INDEX(-_LANES))
+        with builder.if_then(builder.icmp_signed("!=", whole, pairs)):
+            visit(pairs, None, 0)
+        with builder.if_then(builder.icmp_signed("!=", whole, size)):
+            lanes = ir.VectorType(_INDEX, _LANES)(list(range(_LANES)))
+            visit(whole, builder.icmp_signed("<", lanes, self.spread(builder.sub(size, whole))), 1)
+
+    def _call(self, name: str, result: Any, *args: Any) -> Any:
+        kind = ir.FunctionType(result, [arg.type for arg in args])
+        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), args)
+
+
+@instruction
+def dense_dot(typing: Any, values: Any, w: Any) -> Any:
+    """(values·w, values·values) for contiguous arrays, of which `w` is float64 and at least as long."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        row, weights = (context.make_array(kind)(context, builder, arg) for kind, arg in zip((values, w), args, strict=True))
+        lanes, element = _Lanes(builder), context.get_data_type(values.dtype)
+        sums = [[cgutils.alloca_once_value(builder, _DOUBLES(None)) for _ in range(2)] for _ in range(2)]
+
+        def visit(start: Any, mask: Any, parity: int) -> None:
+            emit_prefetch(builder, cgutils.pointer_add(builder, builder.gep(row.data, [start]), _BYTES_AHEAD), 2)
+            x = lanes.load(row.data, start, mask, element)
+            for total, other in zip(sums, (lanes.load(weights.data, start, mask, ir.DoubleType()), x), strict=True):
+                builder.store(lanes.multiply_add(x, other, builder.load(total[parity])), total[parity])
+
+        lanes.sweep(row.nitems, visit)
+        totals = [lanes.total(builder.fadd(*map(builder.load, halves))) for halves in sums]
+        return context.make_tuple(builder, signature.return_type, totals)
+
+    return types.UniTuple(types.float64, 2)(values, w), emit
+
+
+@instruction
+def dense_add(typing: Any, values: Any, w: Any, gain: Any) -> Any:
+    """w += gain·values, for the same arrays."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        row, weights = (context.make_array(kind)(context, builder, arg) for kind, arg in zip((values, w), args, strict=False))
+        lanes, element = _Lanes(builder), context.get_data_type(values.dtype)
+        gains = lanes.spread(args[2])
+
+        def visit(start: Any, mask: Any, parity: int) -> None:
+            x, old = lanes.load(row.data, start, mask, element), lanes.load(weights.data, start, mask, ir.DoubleType())
+            lanes.store(lanes.multiply_add(gains, x, old), weights.data, start, mask)
+
+        lanes.sweep(row.nitems, visit)
+        return context.get_dummy_value()
+
+    return types.none(values, w, types.float64), emit
