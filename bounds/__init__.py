@@ -1,0 +1,23 @@
+"""Hold online learners to their theorems: on your data, round by round, and against a search for counterexamples."""
+
+import importlib
+from typing import Any
+
+from bounds import streams
+from bounds.checking import Margin, check, margin
+from bounds.falsification import Counterexample, assert_holds, falsify
+from bounds.report import Report, Result
+from bounds.theorems.mixing import Mixed
+from bounds.verification import verify
+
+__all__ = [
+    "Counterexample", "Margin", "Mixed", "Report", "Result", "assert_holds", "check", "falsify", "margin", "streams",
+    "verify",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    """Import the figures, and with them Matplotlib, on first use."""
+    if name == "figures":
+        return importlib.import_module("bounds.figures")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

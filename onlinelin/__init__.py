@@ -27,6 +27,7 @@ from onlinelin.learners.perceptron import (
 from onlinelin.learners.romma import ROMMA
 from onlinelin.learners.second_order import AROW, SCW, SecondOrderPerceptron
 from onlinelin.learners.sgd import SGD, SGDRegressor
+from onlinelin.learners.structured import StructuredPerceptron
 from onlinelin.model.learner import Learner
 from onlinelin.model.rule_learner import Classifier, Regressor
 from onlinelin.model.saving import load
@@ -39,7 +40,7 @@ __all__ = [
     "InputError", "KernelPerceptron", "Learner", "LinearThreshold", "MarginPerceptron", "Multiclass",
     "NormalizedWinnow", "OneVsRest", "OnlinelinError", "PNormPerceptron", "ParameterError", "PassiveAggressive",
     "PassiveAggressiveRegressor", "Pegasos", "Perceptron", "PocketPerceptron", "Regressor", "Round", "SGDRegressor",
-    "SecondOrderPerceptron", "Step", "Trace", "VotedPerceptron", "Winnow", "decay", "kernels", "links", "load",
+    "SecondOrderPerceptron", "Step", "StructuredPerceptron", "Trace", "VotedPerceptron", "Winnow", "decay", "kernels", "links", "load",
     "losses", "step",
 ]  # fmt: skip
 

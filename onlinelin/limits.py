@@ -15,3 +15,6 @@ MAX_GRAPH_VERTICES = 20_000
 """Vertices of a graph kernel, whose matrix then takes 3.2 GB."""
 
 MAX_LINE_BYTES = 64 * 2**20
+
+MAX_TAGS = 4_096
+"""Tags of a structured Perceptron. Each token costs their square."""

@@ -174,7 +174,8 @@ class KernelMachine(Machine):
             if (
                 not is_dense
                 or block.width != self.width
-                or block.n < 8 or block.width < _NARROWEST_FOR_BLAS
+                or block.n < 8
+                or block.width < _NARROWEST_FOR_BLAS
                 or n_slots < block.n // 2
             ):
                 return _NO_PRODUCTS

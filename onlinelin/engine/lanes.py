@@ -1,4 +1,4 @@
-"""The two operations on dense rows that most rounds consist of, written in vector instructions.
+"""The few operations on dense rows that most rounds consist of, written in vector instructions.
 
 LLVM's own vectoriser finishes a row one value at a time, which doubles the cost of a narrow row, and gives
 up on a loop that prefetches, without which a wide row waits for memory. These use a masked last step.
@@ -46,7 +46,9 @@ class _Lanes:
         if mask is None:
             self.builder.store(value, address, align=1)
         else:
-            self._call(f"llvm.masked.store.v{_LANES}f64.p0", ir.VoidType(), value, address, cgutils.int32_t(1), mask)
+            self._call(
+                f"llvm.masked.store.v{_LANES}f64.p0", ir.VoidType(), value, address, cgutils.int32_t(1), mask
+            )
 
     def multiply_add(self, a: Any, b: Any, c: Any) -> Any:
         return self._call(f"llvm.fmuladd.v{_LANES}f64", _DOUBLES, a, b, c)
@@ -81,14 +83,21 @@ def dense_dot(typing: Any, values: Any, w: Any) -> Any:
     """(values·w, values·values) for contiguous arrays, of which `w` is float64 and at least as long."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row, weights = (context.make_array(kind)(context, builder, arg) for kind, arg in zip((values, w), args, strict=True))
+        row, weights = (
+            context.make_array(kind)(context, builder, arg)
+            for kind, arg in zip((values, w), args, strict=True)
+        )
         lanes, element = _Lanes(builder), context.get_data_type(values.dtype)
         sums = [[cgutils.alloca_once_value(builder, _DOUBLES(None)) for _ in range(2)] for _ in range(2)]
 
         def visit(start: Any, mask: Any, parity: int) -> None:
-            emit_prefetch(builder, cgutils.pointer_add(builder, builder.gep(row.data, [start]), _BYTES_AHEAD), 2)
+            emit_prefetch(
+                builder, cgutils.pointer_add(builder, builder.gep(row.data, [start]), _BYTES_AHEAD), 2
+            )
             x = lanes.load(row.data, start, mask, element)
-            for total, other in zip(sums, (lanes.load(weights.data, start, mask, ir.DoubleType()), x), strict=True):
+            for total, other in zip(
+                sums, (lanes.load(weights.data, start, mask, ir.DoubleType()), x), strict=True
+            ):
                 builder.store(lanes.multiply_add(x, other, builder.load(total[parity])), total[parity])
 
         lanes.sweep(row.nitems, visit)
@@ -103,15 +112,51 @@ def dense_add(typing: Any, values: Any, w: Any, gain: Any) -> Any:
     """w += gain·values, for the same arrays."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row, weights = (context.make_array(kind)(context, builder, arg) for kind, arg in zip((values, w), args, strict=False))
+        row, weights = (
+            context.make_array(kind)(context, builder, arg)
+            for kind, arg in zip((values, w), args, strict=False)
+        )
         lanes, element = _Lanes(builder), context.get_data_type(values.dtype)
         gains = lanes.spread(args[2])
 
         def visit(start: Any, mask: Any, parity: int) -> None:
-            x, old = lanes.load(row.data, start, mask, element), lanes.load(weights.data, start, mask, ir.DoubleType())
+            x, old = (
+                lanes.load(row.data, start, mask, element),
+                lanes.load(weights.data, start, mask, ir.DoubleType()),
+            )
             lanes.store(lanes.multiply_add(gains, x, old), weights.data, start, mask)
 
         lanes.sweep(row.nitems, visit)
         return context.get_dummy_value()
 
     return types.none(values, w, types.float64), emit
+
+
+@instruction
+def max_plus(typing: Any, previous: Any, matrix: Any, offsets: Any, out: Any) -> Any:
+    """out[j] = maxᵢ(previous[i] + matrix[i, j]) + offsets[j], where the matrix's width is a multiple of 8."""
+    kinds = (previous, matrix, offsets, out)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        scores, table, extra, result = (
+            context.make_array(kind)(context, builder, arg) for kind, arg in zip(kinds, args, strict=True)
+        )
+        lanes, width, best = (
+            _Lanes(builder),
+            builder.extract_value(table.shape, 1),
+            cgutils.alloca_once(builder, _DOUBLES),
+        )
+        with cgutils.for_range_slice(builder, _INDEX(0), width, _INDEX(_LANES)) as (start, _):
+            builder.store(lanes.spread(ir.DoubleType()(float("-inf"))), best)
+            with cgutils.for_range(builder, scores.nitems) as loop:
+                row = lanes.load(
+                    table.data, builder.add(builder.mul(loop.index, width), start), None, ir.DoubleType()
+                )
+                new = builder.fadd(lanes.spread(builder.load(builder.gep(scores.data, [loop.index]))), row)
+                old = builder.load(best)
+                builder.store(builder.select(builder.fcmp_ordered(">", new, old), new, old), best)
+            total = builder.fadd(builder.load(best), lanes.load(extra.data, start, None, ir.DoubleType()))
+            lanes.store(total, result.data, start, None)
+        return context.get_dummy_value()
+
+    return types.none(*kinds), emit

@@ -200,7 +200,9 @@ class Machine:
             initialise(state, slice(len(old), None), slice(0, None))
             if old.size:
                 initialise(state, slice(0, len(old)), slice(old.shape[2], None))
-        self._capacity = columns - FIRST if self.design.space.planes else min(columns - FIRST, MAX_FULL_COVARIANCE + 1)
+        self._capacity = (
+            columns - FIRST if self.design.space.planes else min(columns - FIRST, MAX_FULL_COVARIANCE + 1)
+        )
         self._adopt(state)
 
     def _new_table(self, outputs: int, planes: int, columns: int) -> Floats:
@@ -211,7 +213,9 @@ class Machine:
             )
         if self.by_column:
             return aligned_zeros(outputs * planes * columns).reshape(columns, planes, outputs).T
-        return aligned_zeros(outputs * planes * columns, self._first_aligned).reshape(outputs, planes, columns)
+        return aligned_zeros(outputs * planes * columns, self._first_aligned).reshape(
+            outputs, planes, columns
+        )
 
     def _grown(self, table: Floats, width: int) -> State:
         """A state around a new table. It shares no array that changes, so the old one stays consistent."""

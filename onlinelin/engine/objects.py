@@ -137,3 +137,34 @@ def _gather_list(values: Any, numbers: Any) -> bool:
 def list_gatherer() -> Compiled:
     """`gather(values, numbers)` copies a list of as many numbers into an array, and says whether it could."""
     return entry_point(_gather_list, (vector(np.float64, writable=True), OBJECT), nogil=False)
+
+
+def _gather_names(names: Any, grow: bool, numbers: Any, starts: Any, tokens: Any) -> int:
+    position = 0
+    for t in range(list_size(tokens)):
+        token = list_item(tokens, t)
+        for k in range(list_size(token)):
+            number = number_of(names, list_item(token, k), grow)
+            if (number < 0 and grow) or position == len(numbers):
+                return -1
+            if number >= 0:
+                numbers[position] = number
+                position += 1
+        starts[t + 1] = position
+    return position
+
+
+@cache
+def name_gatherer() -> Compiled:
+    """`gather(names, grow, numbers, starts, tokens)` numbers a list of lists of names, and returns the count or −1.
+
+    Without `grow`, unseen names are left out.
+    """
+    signature = (
+        OBJECT,
+        types.boolean,
+        vector(np.uint32, writable=True),
+        vector(np.intp, writable=True),
+        OBJECT,
+    )
+    return entry_point(_gather_names, signature, nogil=False)

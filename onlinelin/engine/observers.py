@@ -34,8 +34,11 @@ def _ignore(state: State, k: int, row: Row, step: Step) -> None:
 
 
 def _running_weights(planes: Floats, own: Any) -> Floats:
-    with np.errstate(over="ignore"):
-        return np.nan_to_num(planes[0] * (own["scale"] * own["factor"]))
+    factor = own["scale"] * own["factor"]
+    if factor < 1e200:
+        return planes[0] * factor
+    with np.errstate(over="ignore"):  # Winnow's weights can pass float64, and are then shown as its largest
+        return np.nan_to_num(planes[0] * factor)
 
 
 RUNNING = Observer(_running_score, _ignore, _running_weights)

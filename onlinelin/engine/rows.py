@@ -127,7 +127,9 @@ def over_row(visit: Callable[..., tuple[float, float]], *, is_first_read: bool =
 
     @by_type
     def run(row: Any, args: Any) -> Any:
-        return (lambda row, args: dense(row, args)) if _is_dense(row) else (lambda row, args: sparse(row, args))
+        return (
+            (lambda row, args: dense(row, args)) if _is_dense(row) else (lambda row, args: sparse(row, args))
+        )
 
     return run
 

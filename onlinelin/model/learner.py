@@ -1,6 +1,5 @@
 """The verbs that every learner has, and the promise that a refused call changes nothing."""
 
-import numbers
 from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Any
@@ -12,19 +11,18 @@ from onlinelin.engine.compiler import Compiled
 from onlinelin.engine.kernel_machine import KernelMachine
 from onlinelin.engine.machine import Design, Machine
 from onlinelin.engine.state import BAD_INDICES, DIVERGED, FIRST, GUESS, Floats
-from onlinelin.errors import DivergenceError, InputError, require
+from onlinelin.errors import DivergenceError, InputError
 from onlinelin.model import shortcuts
 from onlinelin.model.columns import Columns, as_rows, canonical
-from onlinelin.model.component import Component
 from onlinelin.model.labels import Label, Labels
+from onlinelin.model.rounds import UNWEIGHTED, Counted, importance_weights, require_epochs
 from onlinelin.model.trace import Trace
 
-_UNWEIGHTED = np.ones(1)
 MISSED = (KeyError, TypeError, ValueError)  # how a shortcut, or the look-up of a label, declines
 _OVERFLOW = "the arithmetic overflows here; scale the features down, or use a smaller step"
 
 
-class Learner(Component):
+class Learner(Counted):
     """An online learner. A subclass says which parts it is made of, and how it reads labels and columns."""
 
     def __post_init__(self) -> None:
@@ -45,7 +43,7 @@ class Learner(Component):
         `x` is a 1-D array, a list, a sparse row or a dict from names to numbers.
         """
         try:
-            weights = _UNWEIGHTED if weight == 1.0 else self._weights(weight, 1)
+            weights = UNWEIGHTED if weight == 1.0 else self._weights(weight, 1)
             outcome = self._learn_shortcuts[type(x)](x, self._targets[y], weights)
             if outcome >= 0:
                 return self._guesses[outcome // GUESS]
@@ -71,9 +69,7 @@ class Learner(Component):
         or one for each row. With `until_converged`, a pass with no update is the last. With `trace=False`,
         nothing is recorded for each round.
         """
-        require(
-            isinstance(epochs, numbers.Integral) and epochs >= 1, f"epochs must be 1 or more, not {epochs!r}"
-        )
+        require_epochs(epochs)
         mark, width, n_seen = self._columns.mark(), self.width, self.n_seen
         undo = self._machine
         try:
@@ -129,26 +125,6 @@ class Learner(Component):
     def predict_many(self, X: Any) -> Any:
         """The prediction for each row, as an array."""
         return self._labels.decode(self._labels.choose(self._scores(X)))
-
-    @property
-    def n_seen(self) -> int:
-        """Rounds played. A row counts again in each epoch."""
-        return self._count("n_seen")
-
-    @property
-    def n_errors(self) -> int:
-        """Wrong guesses. A zero score guesses the negative class."""
-        return self._count("n_errors")
-
-    @property
-    def n_mistakes(self) -> int:
-        """Rounds with y·score ≤ 0, which is what the theorems count."""
-        return self._count("n_mistakes")
-
-    @property
-    def n_updates(self) -> int:
-        """Rounds on which the rule's update test fired."""
-        return self._count("n_updates")
 
     @property
     def width(self) -> int:
@@ -233,22 +209,21 @@ class Learner(Component):
         return (self._machine or self._new_machine(0)).weights()
 
     def _weights(self, weight: Any, n: int) -> Floats:
-        if weight is None:
-            return _UNWEIGHTED
-        if type(weight) is float and 0.0 <= weight < 1e150 and self._takes_weights():
-            return np.array([weight])
-        weights = np.asarray(weight)
-        if weights.dtype.kind not in "biuf" or weights.shape not in ((), (n,)):
-            raise InputError(f"weight must be one number, or {n:,} of them, not {weight!r}")
-        weights = np.ascontiguousarray(weights, np.float64)
-        if not (is_usable := (weights >= 0) & (weights < 1e150)).all():
-            row = int(is_usable.argmin())
-            raise InputError(f"an importance weight must be finite and not negative, not {weights[row]}", row)
-        if not self._takes_weights() and (weights != 1).any():
+        weights = importance_weights(weight, n)
+        if weights is not UNWEIGHTED and not self._takes_weights() and (weights != 1).any():
             raise InputError(
                 f"an importance weight has no sound meaning for {self!r}", int((weights != 1).argmax())
             )
         return weights
+
+    def _expect(self, labels: list[Label]) -> None:
+        """Know these labels from now on, as if they had been declared."""
+        self._labels.encode(labels, len(labels))
+        self._declared = self._labels.known
+        if self._machine:
+            self._machine.reserve(self.width, self._labels.n_outputs)
+            self._machine.state.ledger["known"] = self._declared
+            self._disarm()
 
     def _vetted(self, batch: Batch) -> Batch:
         refused = batch.first_refusal()
@@ -336,6 +311,7 @@ class Learner(Component):
     def _restore(self, snapshot: Mapping[str, Any]) -> None:
         columns = self._columns
         self._labels.restore(snapshot["classes"])
+        self._declared = self._labels.known
         columns.names.update((name, column) for column, name in enumerate(snapshot["names"]))
         columns.is_named, columns.required = snapshot["is_named"], list(snapshot["required"])
         if state := snapshot["machine"]:

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onlinelin.engine.state import GUESS, MISTAKE, UPDATE, Floats
+from onlinelin.engine.viterbi import ERROR
 from onlinelin.model.labels import Labels, Numbers
+from onlinelin.model.sentences import decode_tags
 
 
 class Trace:
@@ -55,3 +57,24 @@ class Trace:
             if isinstance(self._labels, Numbers)
             else self._labels.decode(self._outcomes // GUESS - 1)
         )
+
+
+class SentenceTrace(Trace):
+    """A round is a sentence, its score is the true tagging's lead over the best other, and a guess is a tagging."""
+
+    def __init__(
+        self, passes: list[Any], sentence_starts: Any, labels: Labels, epochs: int, converged: bool
+    ) -> None:
+        scores, outcomes = (
+            np.concatenate([record[i] for record in passes] or [np.zeros(0, np.uint8)]) for i in (0, 1)
+        )
+        super().__init__(scores, outcomes, None, labels, epochs, converged)
+        self._codes, self._starts = [record[2] for record in passes], sentence_starts
+
+    @cached_property
+    def errors(self) -> NDArray[np.bool_]:
+        return self._outcomes & ERROR != 0
+
+    @cached_property
+    def guesses(self) -> Any:
+        return [tags for codes in self._codes for tags in decode_tags(codes, self._starts, self._labels)]

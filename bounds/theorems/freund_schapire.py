@@ -1,0 +1,22 @@
+"""On any stream, the Perceptron's mistakes are limited by any comparator's squared hinge loss."""
+
+import numpy as np
+
+from bounds.run import Run
+from bounds.solvers import Floats
+from bounds.theorem import Sides
+from bounds.theorems._perceptron import PerceptronTheorem, root_comparator
+
+
+class FreundSchapire(PerceptronTheorem):
+    name = "freund-schapire"
+    rank = 1.3
+    source = "Freund and Schapire 1999"
+    inequality = r"M \le (R \lVert u \rVert + D)^2"
+
+    def comparator(self, run: Run) -> Floats:
+        return root_comparator(run, run.problem.radius)
+
+    def sides(self, run: Run, u: Floats) -> Sides:
+        deviation = np.sqrt(np.cumsum(run.losses_of(u) ** 2))
+        return Sides(np.cumsum(run.mistakes), (np.sqrt(run.radius_squared * (u @ u)) + deviation) ** 2)

@@ -1,0 +1,23 @@
+"""On a stream that u separates with margin γ = 1/‖u‖, the Perceptron makes at most (R/γ)² mistakes."""
+
+import numpy as np
+
+from bounds.run import Run
+from bounds.solvers import Floats
+from bounds.theorem import Sides
+from bounds.theorems._perceptron import PerceptronTheorem, separator
+
+
+class Novikoff(PerceptronTheorem):
+    name = "novikoff"
+    rank = 1.1
+    source = "Block 1962; Novikoff 1962. With a kernel, Aizerman et al. 1964; with classes, Crammer and Singer 2003"
+    assumptions = "u separates the stream"
+    inequality = r"M \le R^2 \lVert u \rVert^2 = (R/\gamma)^2"
+    inputs = "separable"
+
+    def comparator(self, run: Run) -> Floats:
+        return separator(run)
+
+    def sides(self, run: Run, u: Floats) -> Sides:
+        return Sides(np.cumsum(run.mistakes), run.radius_squared * (u @ u))

@@ -1,0 +1,31 @@
+"""On any stream, PA-I's mistakes are limited by any comparator's hinge loss."""
+
+import numpy as np
+
+from bounds.run import Run
+from bounds.solvers import Floats
+from bounds.theorem import Sides
+from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem
+
+
+class PA1(PassiveAggressiveTheorem):
+    name = "pa1"
+    rank = 4.3
+    source = "Crammer et al. 2006, Theorem 4"
+    inequality = r"M \le \max(R^2, 1/C) \left(\lVert u \rVert^2 + 2 C L\right)"
+    observed = "mistakes"
+    kinds = ("binary", "multiclass")
+    variant = "PA-I"
+    step = "min(C, 1/‖x‖²)·[mistake] − 2Cℓ*"
+
+    def comparator(self, run: Run) -> Floats:
+        return run.problem.svm(run.settings.get("C") * run.epochs, squared=False)
+
+    def sides(self, run: Run, u: Floats) -> Sides:
+        C = run.settings.get("C")
+        bound = np.maximum(run.radius_squared, 1 / C) * (u @ u + 2 * C * np.cumsum(run.losses_of(u)))
+        return Sides(np.cumsum(run.mistakes), bound)
+
+    def least_approach(self, run: Run, u: Floats) -> Floats:
+        C = run.settings.get("C")
+        return np.minimum(C, 1 / run.squared) * run.mistakes - 2 * C * run.losses_of(u)
