@@ -16,6 +16,7 @@ from bounds.solvers import Floats
 from bounds.theorem import Theorem, look_up
 from bounds.theorem import theorems as all_theorems
 from bounds.theorems import collins, mixing
+from onlinelin.features import Pipeline
 
 _OBSERVERS = {
     "average": "no theorem limits the average's own mistakes; the others are about `model.base`",
@@ -43,6 +44,8 @@ def check(
     if not isinstance(epochs, int | np.integer) or epochs < 1:
         raise ol.ParameterError(f"epochs must be 1 or more, not {epochs!r}")
     learner = new_learner(learner)
+    if isinstance(learner, Pipeline):  # the theorems are about the rows that its learner gets
+        learner, X = learner.learner, learner.absorb(X)
     if isinstance(learner, ol.OneVsRest):
         return _check_each_class(learner, X, y, epochs, theorems=theorems, audit=audit, **settings)
     title = repr(learner) if hasattr(learner, "fresh") else type(learner).__name__

@@ -22,6 +22,8 @@ def new_learner(learner: Any) -> Any:
 
 def as_matrix(X: Any) -> Any:
     """A float64 array, or a canonical CSR array."""
+    if isinstance(X, ol.NamedRows):
+        X = X.matrix if X.texts is None else ol.features.BagOfWords().transform_many(X)
     if isinstance(X, list) and X and isinstance(X[0], Mapping):
         columns: dict[Any, int] = {}
         indices = [columns.setdefault(name, len(columns)) for row in X for name in row]

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from onlinelin.tabulate import table
+
 
 class ProofFailure(NamedTuple):
     round: int
@@ -105,9 +107,7 @@ class Report(Mapping[str, Result]):
                 reasons.setdefault(result.reason, []).append(result.theorem)
         lines = [
             f"{self.learner}, {self.n_rounds:,} rounds",
-            table(
-                ("theorem", "verdict", "limits", "observed", "bound", "rounds audited"), rows, numeric_from=3
-            ),
+            table([("theorem", "verdict", "limits", "observed", "bound", "rounds audited"), *rows], left=3),
             *(f"{', '.join(names)}: {reason}" for reason, names in reasons.items()),
         ]
         return "\n".join(lines)
@@ -129,14 +129,3 @@ def number(value: float | None) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     return f"{value:,.1f}" if 10 <= abs(value) < 1e6 else f"{value:.3g}"
-
-
-def table(header: Sequence[str], rows: Sequence[Sequence[str]], numeric_from: int) -> str:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.rjust(w) if i >= numeric_from else cell.ljust(w)
-            for i, (cell, w) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in (header, ["-" * width for width in widths], *rows)
-    )

@@ -29,6 +29,7 @@ from onlinelin.learners.second_order import AROW, SCW, SecondOrderPerceptron
 from onlinelin.learners.sgd import SGD, SGDRegressor
 from onlinelin.learners.structured import StructuredPerceptron
 from onlinelin.model.learner import Learner
+from onlinelin.model.named_rows import NamedRows
 from onlinelin.model.rule_learner import Classifier, Regressor
 from onlinelin.model.saving import load
 from onlinelin.model.trace import Trace
@@ -38,7 +39,7 @@ __version__ = "0.1.0"
 __all__ = [
     "ALMA", "AROW", "PASS", "ROMMA", "SCW", "SGD", "BalancedWinnow", "Classifier", "DivergenceError", "FileError",
     "InputError", "KernelPerceptron", "Learner", "LinearThreshold", "MarginPerceptron", "Multiclass",
-    "NormalizedWinnow", "OneVsRest", "OnlinelinError", "PNormPerceptron", "ParameterError", "PassiveAggressive",
+    "NamedRows", "NormalizedWinnow", "OneVsRest", "OnlinelinError", "PNormPerceptron", "ParameterError", "PassiveAggressive",
     "PassiveAggressiveRegressor", "Pegasos", "Perceptron", "PocketPerceptron", "Regressor", "Round", "SGDRegressor",
     "SecondOrderPerceptron", "Step", "StructuredPerceptron", "Trace", "VotedPerceptron", "Winnow", "decay", "kernels", "links", "load",
     "losses", "step",

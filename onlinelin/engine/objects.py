@@ -26,12 +26,13 @@ unbox(ObjectPointer)(lambda kind, pointer, context: NativeValue(pointer))
 list_size = types.ExternalFunction("PyList_Size", types.intp(OBJECT))
 list_item = types.ExternalFunction("PyList_GetItem", OBJECT(OBJECT, types.intp))
 _dict_size = types.ExternalFunction("PyDict_Size", types.intp(OBJECT))
-_dict_get = types.ExternalFunction("PyDict_GetItem", OBJECT(OBJECT, OBJECT))
-_dict_set = types.ExternalFunction("PyDict_SetItem", types.intc(OBJECT, OBJECT, OBJECT))
-_as_float = types.ExternalFunction("PyFloat_AsDouble", types.float64(OBJECT))
+dict_get = types.ExternalFunction("PyDict_GetItem", OBJECT(OBJECT, OBJECT))
+dict_set = types.ExternalFunction("PyDict_SetItem", types.intc(OBJECT, OBJECT, OBJECT))
+as_float = types.ExternalFunction("PyFloat_AsDouble", types.float64(OBJECT))
 _as_int = types.ExternalFunction("PyLong_AsSsize_t", types.intp(OBJECT))
+as_index = types.ExternalFunction("PyLong_AsLongLong", types.int64(OBJECT))
 _new_int = types.ExternalFunction("PyLong_FromSsize_t", OBJECT(types.intp))
-_release = types.ExternalFunction("Py_DecRef", types.void(OBJECT))
+release = types.ExternalFunction("Py_DecRef", types.void(OBJECT))
 _error = types.ExternalFunction("PyErr_Occurred", OBJECT())
 _clear_error = types.ExternalFunction("PyErr_Clear", types.void())
 
@@ -42,7 +43,7 @@ def address(typing: Any, pointer: Any) -> Any:
 
 
 @instruction
-def _next_item(typing: Any, mapping: Any, cursor: Any) -> Any:
+def next_item(typing: Any, mapping: Any, cursor: Any) -> Any:
     """`PyDict_Next` as (found, next cursor, key, value)."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -59,6 +60,19 @@ def _next_item(typing: Any, mapping: Any, cursor: Any) -> Any:
     return types.Tuple((types.boolean, types.intp, OBJECT, OBJECT))(OBJECT, types.intp), emit
 
 
+@instruction
+def utf8(typing: Any, text: Any) -> Any:
+    """A string's UTF-8 bytes and their count, which is −1, with an exception set, if it has none."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        is_sound, letters, size = context.get_python_api(builder).string_as_string_and_size(args[0])
+        return context.make_tuple(
+            builder, signature.return_type, [letters, builder.select(is_sound, size, size.type(-1))]
+        )
+
+    return types.Tuple((types.CPointer(types.uint8), types.intp))(OBJECT), emit
+
+
 @jitable
 def failed() -> bool:
     """Whether the last call raised. The exception is dropped: Python code finds the cause again."""
@@ -71,15 +85,15 @@ def failed() -> bool:
 @jitable
 def number_of(names: Any, name: Any, grow: bool) -> int:
     """A name's number in a dict of names. A new one gets the next number if `grow`, else −1, as on failure."""
-    found = _dict_get(names, name)
+    found = dict_get(names, name)
     if address(found):
         return _as_int(found)
     if not grow:
         return -1
     size = _dict_size(names)
     number = _new_int(size)
-    _dict_set(names, name, number)
-    _release(number)
+    dict_set(names, name, number)
+    release(number)
     return -1 if failed() else size
 
 
@@ -91,14 +105,14 @@ def _gather_dicts(names: Any, grow: bool, values: Any, indices: Any, starts: Any
         # Rows often hold the very keys of the first, in its order; following along saves the look-ups.
         in_step, names_cursor, first = True, 0, position
         while True:
-            found, cursor, name, number = _next_item(row, cursor)
+            found, cursor, name, number = next_item(row, cursor)
             if not found:
                 break
-            value = _as_float(number)
+            value = as_float(number)
             if (value == -1.0 and failed()) or position == len(values):
                 return -1
             if in_step:
-                found, names_cursor, expected, _ = _next_item(names, names_cursor)
+                found, names_cursor, expected, _ = next_item(names, names_cursor)
                 in_step = found and address(expected) == address(name)
             index = position - first if in_step else number_of(names, name, grow)
             if index < 0:
@@ -127,7 +141,7 @@ def _gather_list(values: Any, numbers: Any) -> bool:
     if list_size(numbers) != len(values):
         return False
     for position in range(len(values)):
-        values[position] = _as_float(list_item(numbers, position))
+        values[position] = as_float(list_item(numbers, position))
         if values[position] == -1.0 and failed():
             return False
     return True

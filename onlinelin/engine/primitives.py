@@ -153,3 +153,12 @@ def scramble(seed: Any) -> Any:
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return word ^ (word >> np.uint64(31))
+
+
+FNV_START = 0xCBF29CE484222325
+
+
+@jitable
+def fnv(code: Any, byte: int) -> Any:
+    """Add a byte to a 64-bit FNV-1a hash."""
+    return (code ^ np.uint64(byte)) * np.uint64(0x100000001B3)

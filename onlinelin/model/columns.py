@@ -1,5 +1,6 @@
 """From the user's rows to batches: which column each feature has, and what is wrong with a refused row."""
 
+import copy
 import math
 import numbers
 from collections.abc import Hashable, Mapping, Sequence
@@ -10,8 +11,10 @@ import numpy as np
 
 from onlinelin.engine.batch import Batch, sparse_batch
 from onlinelin.engine.objects import dict_gatherer
+from onlinelin.engine.state import BAD_INDICES
 from onlinelin.errors import InputError
 from onlinelin.limits import MAX_FEATURES
+from onlinelin.model.named_rows import NamedRows
 
 
 class Columns:
@@ -24,10 +27,25 @@ class Columns:
         """The columns of the first data frame, which every later one must have."""
         self.n_features = n_features
         self._fixed_for = fixed_for
+        self._translation: Any = None
 
     @property
     def is_fixed(self) -> bool:
         return self._fixed_for is not None
+
+    def snapshot(self) -> dict[str, Any]:
+        return {"names": list(self.names), "is_named": self.is_named, "required": list(self.required)}
+
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        self.names.update((name, column) for column, name in enumerate(snapshot["names"]))
+        self.is_named, self.required = snapshot["is_named"], list(snapshot["required"])
+        if len(self.names) != len(snapshot["names"]):
+            raise ValueError("it has a feature name twice")
+
+    def copy(self) -> "Columns":
+        twin = copy.copy(self)
+        twin.names = dict(self.names)
+        return twin
 
     def mark(self) -> tuple[Any, ...]:
         return len(self.names), self.is_named, self.required
@@ -39,11 +57,16 @@ class Columns:
     def forget_names(self, count: int) -> None:
         while len(self.names) > count:
             self.names.popitem()
+            self._translation = None
 
     def batch(self, X: Any, width: int | None, *, learning: bool) -> Batch:
         """The rows in the columns of a model of this width, which is None if it has no width yet."""
         width = self.n_features if width is None else width
-        if hasattr(X, "tocsr"):
+        if isinstance(X, Batch):
+            batch, is_named = X, False
+        elif isinstance(X, NamedRows):
+            batch, is_named = self._from_named_rows(X, width or 0, learning), True
+        elif hasattr(X, "tocsr"):
             batch, is_named = _from_sparse(X), False
         elif hasattr(X, "columns"):
             batch, is_named = self._from_frame(X, width or 0, learning), True
@@ -60,7 +83,17 @@ class Columns:
             self.is_named = is_named
         return batch
 
-    def blame(self, batch: Batch, row: int) -> InputError:
+    def vetted(self, batch: Batch) -> Batch:
+        """The same rows in canonical form, or an error for the first that no learner accepts."""
+        refused = batch.first_refusal()
+        if refused and refused[1] == BAD_INDICES:
+            batch = _canonical(batch)
+            refused = batch.first_refusal()
+        if refused:
+            raise self._blame(batch, refused[0])
+        return batch
+
+    def _blame(self, batch: Batch, row: int) -> InputError:
         """The error for a row that has a value which is not finite, or too large."""
         part = batch.part(row, row + 1)
         if part.indices is None:
@@ -137,31 +170,63 @@ class Columns:
             values = np.hstack([_numeric(frame[name].to_numpy()[:, None], [name]) for name in labels])
         if learning and len(values):
             self.required = self.required or labels
-        known = len(self.names)
-        new = {name: known + i for i, name in enumerate(name for name in labels if name not in self.names)}
-        places = [new[name] if name in new else self.names[name] for name in labels]
-        if learning and len(values):
+        places, end = self._places(labels, len(self.names), learning and len(values) > 0)
+        return _spread(values, places, max(width, end))
+
+    def _from_named_rows(self, rows: NamedRows, width: int, learning: bool) -> Batch:
+        if rows.texts is not None:
+            raise InputError("these rows have free text; put features.BagOfWords in front of the learner")
+        # The batches of a stream share their names, so only the new ones are looked up.
+        names, known, places, end = self._translation or (None, 0, None, 0)
+        if names is not rows.names or known != len(self.names) or (learning and end > known):
+            places, end = np.zeros(0, np.intp), len(self.names)
+        if len(places) < rows.shape[1]:
+            more, end = self._places(rows.names[len(places) : rows.shape[1]], end, learning and len(rows) > 0)
+            places = np.append(places, more)
+        self._translation = rows.names, len(self.names), places, end
+        places = places[: rows.shape[1]]
+        if isinstance(rows.matrix, np.ndarray):
+            return _spread(_from_array(rows.matrix).values, places, max(width, end))
+        batch = _from_sparse(rows.matrix)
+        if len(batch.indices) and batch.indices.max() >= len(places):
+            _canonical(batch)
+        indices = batch.indices if _is_in_order(places) else places.astype(batch.indices.dtype)[batch.indices]
+        return Batch(batch.values, indices, batch.starts, batch.n, end, distinct=True)
+
+    def _places(self, names: list[Hashable], first_free: int, learning: bool) -> tuple[Any, int]:
+        """Each name's column, with new ones from `first_free` on, and the next free column."""
+        new = {
+            name: first_free + i for i, name in enumerate(name for name in names if name not in self.names)
+        }
+        places = np.array([new[name] if name in new else self.names[name] for name in names], np.intp)
+        if learning:
             self.names.update(new)
-        n, width = len(values), max(width, known + len(new))
-        if len(places) == width and places == list(range(width)):
-            return Batch(values, None, None, n, width)
-        if 4 * len(places) >= width:
-            spread = np.zeros((n, width), values.dtype, order="F")
-            spread[:, places] = values
-            return Batch(spread, None, None, n, width)
-        indices, starts = (
-            np.tile(np.array(places, np.uint64), n),
-            np.arange(n + 1, dtype=np.uint64) * len(places),
-        )
-        return Batch(
-            values.astype(np.float64, order="C").reshape(-1), indices, starts, n, width, distinct=True
-        )
+        return places, first_free + len(new)
+
+
+def _is_in_order(places: Any) -> bool:
+    return bool((places == np.arange(len(places))).all())
+
+
+def _spread(values: Any, places: Any, width: int) -> Batch:
+    """Dense columns, moved to their places among `width`."""
+    n = len(values)
+    if len(places) == width and _is_in_order(places):
+        return Batch(values, None, None, n, width)
+    if 4 * len(places) >= width:
+        spread = np.zeros((n, width), values.dtype, order="F")
+        spread[:, places] = values
+        return Batch(spread, None, None, n, width)
+    indices, starts = np.tile(places.astype(np.uint64), n), np.arange(n + 1, dtype=np.uint64) * len(places)
+    return Batch(values.astype(np.float64, order="C").reshape(-1), indices, starts, n, width, distinct=True)
 
 
 def as_rows(x: Any) -> Any:
     """One example as a batch of one row."""
     if isinstance(x, Mapping):
         return [x]
+    if isinstance(x, Batch) or (isinstance(x, NamedRows) and len(x) == 1):
+        return x
     if hasattr(x, "index") and hasattr(x, "to_dict") and x.ndim == 1:  # a row of a data frame
         return [x.to_dict()]
     if hasattr(x, "tocsr"):
@@ -179,7 +244,7 @@ def as_rows(x: Any) -> Any:
     raise InputError(f"one example must be a 1-D array, a list, a sparse row or a dict, but this {found}")
 
 
-def canonical(batch: Batch) -> Batch:
+def _canonical(batch: Batch) -> Batch:
     """A copy of sparse rows with their indices sorted and repeats summed, as SciPy reads them."""
     indices = batch.indices[batch.starts[0] : batch.starts[-1]]
     if len(outside := np.flatnonzero(indices >= batch.width)):

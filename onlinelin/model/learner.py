@@ -10,10 +10,10 @@ from onlinelin.engine.batch import Batch, Layout
 from onlinelin.engine.compiler import Compiled
 from onlinelin.engine.kernel_machine import KernelMachine
 from onlinelin.engine.machine import Design, Machine
-from onlinelin.engine.state import BAD_INDICES, DIVERGED, FIRST, GUESS, Floats
+from onlinelin.engine.state import DIVERGED, FIRST, GUESS, Floats
 from onlinelin.errors import DivergenceError, InputError
 from onlinelin.model import shortcuts
-from onlinelin.model.columns import Columns, as_rows, canonical
+from onlinelin.model.columns import Columns, as_rows
 from onlinelin.model.labels import Label, Labels
 from onlinelin.model.rounds import UNWEIGHTED, Counted, importance_weights, require_epochs
 from onlinelin.model.trace import Trace
@@ -89,7 +89,7 @@ class Learner(Counted):
                 if (result := self._run(batch, *job)) is not None:
                     return result
                 self._machine = undo and undo.copy()
-            result = self._run(self._vetted(batch), *job)
+            result = self._run(self._columns.vetted(batch), *job)
             assert result is not None
             return result
         except BaseException as error:
@@ -225,15 +225,6 @@ class Learner(Counted):
             self._machine.state.ledger["known"] = self._declared
             self._disarm()
 
-    def _vetted(self, batch: Batch) -> Batch:
-        refused = batch.first_refusal()
-        if refused and refused[1] == BAD_INDICES:
-            batch = canonical(batch)
-            refused = batch.first_refusal()
-        if refused:
-            raise self._columns.blame(batch, refused[0])
-        return batch
-
     def _run(
         self, batch: Batch, targets: Any, weights: Floats, epochs: int, until_converged: bool, trace: bool
     ) -> Trace | None:
@@ -265,9 +256,9 @@ class Learner(Counted):
         batch = self._columns.batch(X, self.width if self._machine else None, learning=False)
         machine = self._machine or self._new_machine(batch.width if self._columns.is_fixed else 0)
         if machine.design.gram or not machine.n_outputs:
-            batch = self._vetted(batch)
+            batch = self._columns.vetted(batch)
         if (scores := machine.score(batch)) is None and (
-            scores := machine.score(batch := self._vetted(batch))
+            scores := machine.score(batch := self._columns.vetted(batch))
         ) is None:
             row = next(row for row in range(batch.n) if machine.score(batch.part(row, row + 1)) is None)
             raise InputError("the score overflows; scale the features down", row)
@@ -299,24 +290,15 @@ class Learner(Counted):
             self._score_shortcuts.clear()
 
     def _snapshot(self) -> dict[str, Any]:
-        columns = self._columns
-        return {
-            "classes": list(self._labels.classes),
-            "names": list(columns.names),
-            "is_named": columns.is_named,
-            "required": list(columns.required),
-            "machine": self._machine and self._machine.snapshot(),
-        }
+        machine = self._machine and self._machine.snapshot()
+        return {"classes": list(self._labels.classes), **self._columns.snapshot(), "machine": machine}
 
     def _restore(self, snapshot: Mapping[str, Any]) -> None:
-        columns = self._columns
         self._labels.restore(snapshot["classes"])
         self._declared = self._labels.known
-        columns.names.update((name, column) for column, name in enumerate(snapshot["names"]))
-        columns.is_named, columns.required = snapshot["is_named"], list(snapshot["required"])
+        self._columns.restore(snapshot)
         if state := snapshot["machine"]:
             self._machine = self._new_machine(state["width"], sparse=state["sparse"])
             self._machine.restore(state)
-            fits = len(columns.names) == len(snapshot["names"]) <= self.width
-            if not fits or self._machine["known"] != self._labels.known:
+            if len(self._columns.names) > self.width or self._machine["known"] != self._labels.known:
                 raise ValueError("its labels or feature names do not fit its weights")

@@ -20,7 +20,7 @@ FORMAT = "onlinelin"
 VERSION = 1
 
 # The only places where a file's class names are looked up.
-_MODULES = ("onlinelin", "onlinelin.kernels", "onlinelin.links", "onlinelin.losses")
+_MODULES = ("onlinelin", "onlinelin.kernels", "onlinelin.links", "onlinelin.features")
 
 
 def save(component: Component, path: str | os.PathLike[str], run: dict[str, Any] | None = None) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.engine.batch import FLOAT64, UINT32, Layout, folder, loop_dtype
+from onlinelin.engine.batch import FLOAT64, UINT32, Batch, Layout, folder, loop_dtype
 from onlinelin.engine.compiler import Compiled
 from onlinelin.engine.machine import Machine
 from onlinelin.engine.objects import dict_gatherer, list_gatherer
@@ -42,6 +42,8 @@ def make(x: Any, columns: Columns, machine: Machine, bind: Bind, *, learning: bo
         return None
     if type(x) is dict:
         return _for_dicts(columns, machine, bind(_NAMED), learning)
+    if type(x) is Batch:
+        return _for_batches(cache(bind), machine)
     if type(x) is list:
         return _for_lists(bind((FLOAT64, None)))
     if type(x) in (np.ndarray, np.memmap):
@@ -73,6 +75,17 @@ def _for_lists(loop: Compiled) -> Shortcut:
         if not gather(values, x):
             raise KeyError
         return loop(values, None, None, False, a, b)
+
+    return shortcut
+
+
+def _for_batches(bind: Bind, machine: Machine) -> Shortcut:
+    """For one sparse row that the library itself has made."""
+
+    def shortcut(x: Batch, a: Any, b: Any) -> Any:
+        if x.width > machine.width:
+            raise KeyError
+        return bind((x.values.dtype, x.indices.dtype))(x.values, x.indices, x.starts, x.distinct, a, b)
 
     return shortcut
 

@@ -26,6 +26,22 @@ class Trace:
         """Whether the last pass made no update."""
         self._outcomes, self._targets, self._labels = outcomes, targets, labels
 
+    @staticmethod
+    def joined(traces: list["Trace"]) -> "Trace":
+        """Passes over the same rows, as one."""
+        scores, outcomes = (
+            np.concatenate([getattr(trace, name) for trace in traces]) for name in ("scores", "_outcomes")
+        )
+        last = traces[-1]
+        return Trace(
+            scores,
+            outcomes,
+            last._targets,
+            last._labels,
+            sum(trace.epochs for trace in traces),
+            last.converged,
+        )
+
     def __len__(self) -> int:
         return len(self.scores)
 

@@ -1,0 +1,128 @@
+"""`python -m bounds`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import bounds
+from onlinelin import io
+from onlinelin.cli import planning
+from onlinelin.cli.arguments import File, Json, Learning, Reading, given, with_groups
+from onlinelin.cli.console import new_app, note, print_json, run
+from onlinelin.cli.feed import Feed
+from onlinelin.errors import FileError, OnlinelinError
+from onlinelin.tabulate import printable, table
+
+app = new_app("Hold online learners to their theorems.", runs_alone=True)
+
+
+@app.callback(invoke_without_command=True)
+def demonstrate(
+    context: typer.Context,
+    plot: Annotated[Path, typer.Option(help="Where to save the plot.")] = Path("bounds.png"),
+) -> None:
+    """With no command: run five families of learners on generated streams, each beside its bound."""
+    if context.invoked_subcommand is None:
+        from bounds.demonstration import demonstrate
+        from onlinelin import drawing
+
+        drawing.require_picture_path(plot)
+        raise typer.Exit(not demonstrate(plot))
+
+
+@app.command()
+@with_groups
+def check(
+    file: File,
+    reading: Reading,
+    learning: Learning,
+    learner: Annotated[
+        str | None, typer.Option(help="As for `onlinelin train`; else the Perceptron, or PA for regression.")
+    ] = None,
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over the file, which form one stream.")] = 1,
+    plot: Annotated[Path | None, typer.Option(help="Draw the count under its bounds here.")] = None,
+    json: Json = False,
+) -> None:
+    """Check every theorem about a learner on a file. The exit status is 1 if one is violated."""
+    if plot:
+        from onlinelin import drawing
+
+        drawing.require_picture_path(plot)
+    options = {"any_index": learning.hash_bits is not None} | given(reading)
+    examples = io.concatenate(list(Feed(file, options, learning.seed if learning.shuffle else None).epoch(0)))
+    if examples.weight is not None:
+        raise FileError(
+            f"{examples.place(int((examples.weight != 1).argmax()))}: no theorem here covers importance weights"
+        )
+    survey = planning.surveyed([examples], learning, bool(reading.text))
+    if learner is None:
+        defaults = {"regression": "pa-regressor", "tagging": "structured-perceptron"}
+        learner = defaults.get(learning.task or survey.task(), "perceptron")
+    plan = planning.plan(learner, learning, survey)
+    for line in plan.notes:
+        note(line)
+    try:
+        report = bounds.check(plan.model, examples.X, examples.y, epochs)
+    except OnlinelinError as error:
+        raise examples.locate(error) from None
+    if plot:
+        drawing.save(report.plot(*drawing.panels()), plot)
+    if json:
+        print_json(report.to_dict())
+    else:
+        print("\n".join(map(printable, str(report).split("\n"))))
+    raise typer.Exit(any(result.verdict == "violated" for result in report.values()))
+
+
+@app.command()
+def verify(
+    seed: Annotated[int, typer.Option(min=0, help="For the streams.")] = 0,
+    streams: Annotated[
+        int, typer.Option(min=1, help="How many to try for each learner of each theorem.")
+    ] = 30,
+    json: Json = False,
+) -> None:
+    """Check every theorem against its learners. The exit status is 1 on a violation."""
+    verdicts = list(bounds.verify(seed, streams))
+    failures = [verdict for verdict in verdicts if verdict.problem]
+    if json:
+        print_json({"ok": not failures, "results": [verdict._asdict() for verdict in verdicts]})
+    else:
+        rows = [
+            (
+                v.theorem,
+                v.learner[:64],
+                "FAILS" if v.problem else "holds",
+                v.streams,
+                v.rounds_audited,
+                f"{v.largest_ratio:.3f}",
+            )
+            for v in verdicts
+        ]
+        print(
+            table(
+                [("theorem", "learner", "verdict", "streams", "rounds audited", "largest ratio"), *rows],
+                left=3,
+            )
+        )
+        print(
+            *(f"\n{v.theorem}, {v.learner}: {v.problem}" for v in failures),
+            f"\n{len(verdicts) - len(failures)} hold, {len(failures)} fail",
+            sep="",
+        )
+    raise typer.Exit(bool(failures))
+
+
+@app.command()
+def figures(
+    out: Annotated[Path, typer.Option(help="The folder to write to.")],
+    names: Annotated[list[str] | None, typer.Argument(help="Only these figures.")] = None,
+) -> None:
+    """Draw the figures, as PNG and SVG."""
+    for path in bounds.figures.save_all(out, names or ()):
+        print(path)
+
+
+if __name__ == "__main__":
+    run(app, "python -m bounds")

@@ -1,0 +1,51 @@
+"""Using a trained model on a file."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from onlinelin import features, io
+from onlinelin.cli.feed import Feed
+from onlinelin.errors import OnlinelinError
+from onlinelin.io.cells import schema_of_numbers
+
+# These describe one file, not the data.
+_NOT_INHERITED = ("format", "skip", "header")
+
+
+def counters(model: Any) -> dict[str, Any]:
+    counts = {name: getattr(model, name) for name in ("n_seen", "n_errors", "n_mistakes", "n_updates")}
+    return {**counts, "n_features": model.width, "classes": list(model.classes)}
+
+
+def options_for(model: Any, record: dict[str, Any] | None, overrides: dict[str, Any]) -> dict[str, Any]:
+    """How to read a file so that its columns mean what the training file's did."""
+    is_hashed = any(isinstance(step, features.Hasher) for step in getattr(model, "features", ()))
+    if record:
+        inherited = {
+            name: value for name, value in record["recipe"]["reading"].items() if name not in _NOT_INHERITED
+        }
+        schema = record["schema"]
+        if (
+            schema
+            and "label" in overrides
+            and schema.get("has_header")
+            and not overrides["label"].isdecimal()
+        ):
+            schema = schema | {"label": overrides["label"]}
+        return inherited | {"schema": schema, "any_index": is_hashed} | overrides
+    names = None if hasattr(model, "features") or "label" in overrides else model.feature_names
+    is_table = bool(names) and all(isinstance(name, str) and "=" not in name for name in names or ())
+    return {
+        "schema": schema_of_numbers(names) if names and is_table else None,
+        "any_index": is_hashed,
+    } | overrides
+
+
+def predictions(
+    model: Any, file: str, options: dict[str, Any], verb: str = "predict_many"
+) -> Iterator[tuple[io.Examples, Any]]:
+    for examples in Feed(file, options).epoch(0):
+        try:
+            yield examples, getattr(model, verb)(examples.X)
+        except OnlinelinError as error:
+            raise examples.locate(error) from None

@@ -1,0 +1,76 @@
+"""One style for every figure. Lines differ in dash and marker as well as colour, so they read in greyscale."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from onlinelin.errors import require
+
+COLOURS = ("#0b3c78", "#d55e00", "#009e73", "#9c4f96", "#56a4d9", "#7a6a00", "#555555")
+_DASHES = (
+    "-",
+    (0, (5, 2)),
+    (0, (5, 1.5, 1, 1.5)),
+    (0, (1, 1.2)),
+    (0, (9, 2)),
+    (0, (3, 1, 1, 1, 1, 1)),
+    (0, (2, 3)),
+)
+_MARKERS = "os^DvPX"
+_SIZE = (6.4, 4.2)
+
+
+def axes(ax: Any = None) -> Any:
+    """The given axes, or new ones that `pyplot.show` will show."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=_SIZE, layout="constrained")[1]
+
+
+def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = _SIZE) -> list[Any]:
+    """The axes of a new figure that needs no screen."""
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    return list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def line(
+    ax: Any, style: int, x: Any, y: Any, label: str | None, *, marked: bool = False, **overrides: Any
+) -> None:
+    style %= len(COLOURS)
+    look = {"color": COLOURS[style], "linestyle": _DASHES[style], "linewidth": 1.8}
+    marks = {"marker": _MARKERS[style], "markersize": 5} if marked else {}
+    ax.plot(x, y, label=label, **look | marks | overrides)
+
+
+def finish(ax: Any, x_label: str, y_label: str, title: str, **legend: Any) -> Any:
+    """Label the axes. Text is never read as a formula, since it may be a user's."""
+    ax.set_xlabel(x_label, parse_math=False)
+    ax.set_ylabel(y_label, parse_math=False)
+    ax.set_title(title, loc="left", fontsize=11, parse_math=False, wrap=True)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color="0.92")
+    ax.set_axisbelow(True)
+    if ax.get_legend_handles_labels()[0]:
+        for text in ax.legend(**{"fontsize": 9, "edgecolor": "none", "handlelength": 3} | legend).get_texts():
+            text.set_parse_math(False)
+    return ax
+
+
+def require_picture_path(path: str | os.PathLike[str]) -> None:
+    require(
+        Path(path).suffix.lower() in (".png", ".svg", ".pdf", ".jpg"),
+        f"{path} must end in .png, .svg, .pdf or .jpg",
+    )
+    require(Path(path).absolute().parent.is_dir(), f"there is no folder for {path}")
+
+
+def save(ax: Any, path: str | os.PathLike[str]) -> None:
+    """Write the figure. The same drawing gives the same bytes."""
+    metadata = {"Date": None} if Path(path).suffix == ".svg" else None
+    with mpl.rc_context({"svg.hashsalt": "onlinelin"}):
+        ax.figure.savefig(path, dpi=130, metadata=metadata)

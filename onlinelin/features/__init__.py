@@ -1,0 +1,9 @@
+"""Compiled transforms of the features, and `Pipeline`, which joins them to a learner and saves them with it."""
+
+from onlinelin.features.hashing import Hasher
+from onlinelin.features.pipeline import Pipeline
+from onlinelin.features.standardizer import Standardizer
+from onlinelin.features.transform import Transform
+from onlinelin.features.words import BagOfWords
+
+__all__ = ["BagOfWords", "Hasher", "Pipeline", "Standardizer", "Transform"]

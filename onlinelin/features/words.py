@@ -1,0 +1,135 @@
+"""Text as counts of words and n-grams."""
+
+import sys
+import unicodedata
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from onlinelin.engine import objects
+from onlinelin.engine.compiler import Compiled, entry_point, jitable, vector
+from onlinelin.engine.objects import OBJECT, address, failed
+from onlinelin.errors import InputError
+from onlinelin.features.transform import Transform
+from onlinelin.model.named_rows import NamedRows
+
+_UNKNOWN, _SEPARATOR, _LETTER = range(3)
+_KINDS = np.zeros(sys.maxunicode + 1, np.uint8)  # filled in as characters are met
+_LONGEST_NGRAM = 8
+_SPACE = ord(" ")
+_code_points = types.ExternalFunction(
+    "PyUnicode_AsUCS4", OBJECT(OBJECT, types.voidptr, types.intp, types.intc)
+)
+_length = types.ExternalFunction("PyUnicode_GetLength", types.intp(OBJECT))
+_new_text = types.ExternalFunction("PyUnicode_FromKindAndData", OBJECT(types.intc, types.voidptr, types.intp))
+_new_float = types.ExternalFunction("PyFloat_FromDouble", OBJECT(types.float64))
+
+
+@jitable
+def _count(bag: Any, letters: Any, start: int, stop: int, one: Any) -> None:
+    name = _new_text(4, letters[start:].ctypes.data, stop - start)
+    if address(name):
+        old = objects.dict_get(bag, name)
+        count = _new_float(objects.as_float(old) + 1.0) if address(old) else one
+        if address(count):
+            objects.dict_set(bag, name, count)
+            if address(old):
+                objects.release(count)
+        objects.release(name)
+
+
+def _fill(bag: Any, text: Any, ngrams: int, kinds: Any, letters: Any, starts: Any, one: Any) -> int:
+    """Return 0; or one more than a character whose kind is unknown; or −1 if `letters` is too short."""
+    size = _length(text)
+    if size + 1 > len(letters) or not address(_code_points(text, letters.ctypes.data, size, 0)):
+        failed()
+        return -1
+    for position in range(size):
+        if kinds[letters[position]] == _UNKNOWN:
+            return np.intp(letters[position]) + 1
+    # Words are moved up to stand one space apart, so that each n-gram is one run of letters.
+    end = words = 0
+    in_word = False
+    for position in range(size + 1):
+        if position < size and kinds[letters[position]] == _LETTER:
+            if not in_word:
+                starts[words % _LONGEST_NGRAM] = end
+                words += 1
+            letters[end], end, in_word = letters[position], end + 1, True
+        elif in_word:
+            for n in range(1, min(ngrams, words) + 1):
+                _count(bag, letters, starts[(words - n) % _LONGEST_NGRAM], end, one)
+            letters[end], end, in_word = _SPACE, end + 1, False
+    return -1 if failed() else 0
+
+
+@cache
+def _filler() -> Compiled:
+    numbers = vector(np.uint32, writable=True)
+    return entry_point(
+        _fill, (OBJECT, OBJECT, types.intp, vector(np.uint8), numbers, numbers, OBJECT), nogil=False
+    )
+
+
+# The compiled call holds the GIL and runs no Python code, so threads can share these.
+_letters, _starts = np.empty(2**14, np.uint32), np.empty(_LONGEST_NGRAM, np.uint32)
+
+
+class BagOfWords(Transform):
+    """Turn a text into a dict from each word, and each run of words, to how often it occurs.
+
+    A word is a run of letters, combining marks, digits and underscores, in any script.
+
+    Args:
+        ngrams: The longest run of words. Runs are joined by one space.
+        lowercase: Fold the text to lower case first.
+
+    >>> BagOfWords(ngrams=2).transform_one("Not good, not bad")
+    {'not': 2.0, 'good': 1.0, 'not good': 1.0, 'good not': 1.0, 'bad': 1.0, 'not bad': 1.0}
+    """
+
+    ngrams: int = 1
+    lowercase: bool = True
+
+    def transform_one(self, x: str) -> dict[Any, float]:
+        if not isinstance(x, str):
+            if isinstance(x, NamedRows) and len(x) == 1:
+                return self.transform_many(x)[0]
+            raise InputError(f"a bag of words needs a string, not {x!r:.60}")
+        text, bag, letters = x.lower() if self.lowercase else x, dict[Any, float](), _letters
+        if len(text) >= len(letters):
+            letters = np.empty(len(text) + 1, np.uint32)
+        while status := _filler()(bag, text, self.ngrams, _KINDS, letters, _starts, 1.0):
+            if status < 0:
+                raise MemoryError
+            for letter in set(text):
+                _KINDS[ord(letter)] = (
+                    _LETTER if letter == "_" or unicodedata.category(letter)[0] in "LMN" else _SEPARATOR
+                )
+        return bag
+
+    def transform_many(self, X: Any) -> list[dict[Any, float]]:
+        """From a list of texts, or from a table that was read with `text=`, whose other features get the prefix ":"."""
+        if isinstance(X, str) or not hasattr(X, "__iter__") or hasattr(X, "columns"):
+            raise InputError(f"a bag of words needs a list or a column of texts, not {X!r:.60}")
+        if isinstance(X, NamedRows) and X.texts is None:
+            raise InputError("a bag of words needs a column of text; name one with --text")
+        texts: Any = X.texts if isinstance(X, NamedRows) else list(X)
+        try:
+            bags = list(map(self.transform_one, texts))
+        except InputError as error:
+            raise InputError(
+                error.cause, next(row for row, text in enumerate(texts) if not isinstance(text, str))
+            ) from None
+        if isinstance(X, NamedRows) and X.shape[1]:
+            for bag, others in zip(bags, NamedRows(X.matrix, [f":{name}" for name in X.names]), strict=True):
+                bag.update(others)
+        return bags
+
+    _one = transform_one
+
+    def _check(self) -> None:
+        self._require_count("ngrams", 1, _LONGEST_NGRAM)
+        self._require_choice("lowercase", (True, False))
