@@ -48,8 +48,10 @@ def check(
         learner, X = learner.learner, learner.absorb(X)
     if isinstance(learner, ol.OneVsRest):
         return _check_each_class(learner, X, y, epochs, theorems=theorems, audit=audit, **settings)
-    title = repr(learner) if hasattr(learner, "fresh") else type(learner).__name__
-    running = learner.base if hasattr(learner, "fresh") else learner
+    is_ours = isinstance(learner, ol.Learner | ol.StructuredPerceptron | mixing.Mixed)
+    title, running = (repr(learner), learner.base) if is_ours else (type(learner).__name__, learner)
+    if theorems is None and not (is_ours and _is_built_in(learner)):
+        raise ol.ParameterError(f'name the theorems that {title} should keep, as in theorems="novikoff"')
     names = [theorems] if isinstance(theorems, str) else theorems
     chosen = about(running) if names is None else [look_up(name) for name in names]
     notes = _notes(learner, running, chosen) if names is None else []
@@ -70,13 +72,13 @@ def about(learner: Any) -> list[Theorem]:
     return [t for t in all_theorems().values() if t.is_about(rule) and kind in (None, *t.kinds)]
 
 
+def _is_built_in(learner: Any) -> bool:
+    return type(getattr(learner, "learner", learner)).__module__.startswith("onlinelin.")
+
+
 def _notes(learner: Any, running: Any, chosen: list[Theorem]) -> list[Result]:
     """Why a part of this learner, or all of it, has no theorem."""
     rule = getattr(learner, "learner", learner)
-    if not type(rule).__module__.startswith(("onlinelin.", "bounds.")):
-        raise ol.ParameterError(
-            f'name the theorems that {type(rule).__name__} should keep, as theorems="novikoff"'
-        )
     if not chosen:
         return [
             Result(

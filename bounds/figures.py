@@ -96,9 +96,12 @@ def winnow_against_perceptron(
     for width in widths:
         X, y = streams.disjunction(n, width, relevant, seed=seed)
         winnow = check(ol.Winnow(), X, y, theorems="littlestone", audit=False)["littlestone"]
-        mistakes = ol.Perceptron().learn_many(X, y, epochs=1000, until_converged=True).mistakes.sum()
+        mistakes = [
+            model.learn_many(X, y, epochs=1000, until_converged=True).mistakes.sum()
+            for model in (ol.Perceptron(), ol.Winnow())
+        ]
         # Weights of 2 on the relevant features and an intercept of −1 separate any such stream by 1.
-        rows.append((mistakes, (X.sum(axis=1).max() + 1) * (4 * relevant + 1), winnow.observed, winnow.bound))
+        rows.append((mistakes[0], (X.sum(axis=1).max() + 1) * (4 * relevant + 1), mistakes[1], winnow.bound))
     for style, name, (count, bound) in zip(
         (0, 1), ("Perceptron", "Winnow"), np.array(rows).T.reshape(2, 2, -1), strict=True
     ):
@@ -108,7 +111,7 @@ def winnow_against_perceptron(
     return finish(
         ax,
         f"features, of which {relevant} are relevant",
-        "mistakes",
+        "mistakes until convergence",
         "Winnow pays only log n for irrelevant features",
     )
 
@@ -209,7 +212,11 @@ def decision_boundary(
     ax.scatter(*X[y > 0].T, size, COLOURS[0], marker="o", zorder=3)
     ax.scatter(*X[y <= 0].T, size, marker="s", facecolor="white", edgecolor=COLOURS[1], zorder=3)
     ax.set_aspect("equal")
-    outcome = f"settles after {model.n_mistakes} mistakes" if trace.converged else "never settles"
+    outcome = (
+        f"settles after {model.n_mistakes} mistakes"
+        if trace.converged
+        else f"unsettled after {epochs} passes"
+    )
     return finish(ax, "x₁", "x₂", f"{title or repr(model)}\n{outcome}")
 
 

@@ -123,6 +123,9 @@ def _reader(learner: Any, width: int, fit_intercept: bool) -> Callable[[], Float
         return None
     origin, is_ours = np.zeros(width), isinstance(learner, ol.Learner)
 
+    if not is_ours:
+        learner.score_one(origin.copy())  # some make their weights when they first see a row
+
     def read() -> Floats:
         weights = learner.weights
         weights = np.zeros(0) if weights is None else np.asarray(weights)

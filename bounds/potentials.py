@@ -108,7 +108,11 @@ def general_form(run: Run) -> tuple[Any, Any, float]:
     """The learner's link, rate and threshold. A learner that names no link is taken for a Perceptron."""
     settings = run.settings
     if hasattr(settings.learner, "general_form"):
-        return settings.learner.general_form(run.problem.X.shape[1])
+        own = zip(
+            ("link", "rate", "threshold"), settings.learner.general_form(run.problem.X.shape[1]), strict=True
+        )
+        link, rate, threshold = (settings.keywords.get(name, value) for name, value in own)
+        return link, rate, threshold
     return settings.get("link", links.Identity()), settings.get("rate", None), settings.get("threshold", 0.0)
 
 

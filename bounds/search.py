@@ -149,10 +149,13 @@ def candidates(
         width = fixed_width or int(np.exp(rng.uniform(0, np.log(4 + 60 * reach))))
         length = int(np.exp(rng.uniform(np.log(3), np.log(12 + 300 * reach))))
         draw = Draw(adversary, settings, rng, width, length, scales[number % len(scales)])
-        if number % 50 == 3 and inputs in ("any", "separable", "unit") and fixed_width in (None, 3):
-            X, y = streams.spiral(adversary, draw.choose(1 / 2, 1 / 4, 1 / 8), max_rounds=200)
-        else:
-            X, y = FAMILIES[inputs](draw)
+        try:
+            if number % 50 == 3 and inputs in ("any", "separable", "unit") and fixed_width in (None, 3):
+                X, y = streams.spiral(adversary, draw.choose(1 / 2, 1 / 4, 1 / 8), max_rounds=200)
+            else:
+                X, y = FAMILIES[inputs](draw)
+        except ol.DivergenceError:  # a fixed rate is too large for this scale
+            continue
         if len(y) and is_regression:
             y = (
                 X @ rng.normal(size=X.shape[1]) / draw.scale

@@ -98,16 +98,20 @@ def _key(kind: str) -> str:
 def _partitions(shards: Any) -> list[Any]:
     require(not isinstance(shards, str | os.PathLike), "shards must be a list; for one file, pass [path]")
     parts = []
-    for shard in [shards] if hasattr(shards, "to_delayed") else shards:
-        if hasattr(shard, "to_delayed"):
+    for shard in [shards] if _is_collection(shards) else shards:
+        if _is_collection(shard):
             parts += list(np.ravel(shard.to_delayed()))
-        elif isinstance(shard, tuple) and hasattr(shard[0], "to_delayed"):
+        elif isinstance(shard, tuple) and _is_collection(shard[0]):
             X, y = (_delayed_rows(side) for side in shard)
             require(len(X) == len(y), f"X has {len(X)} partitions, but y has {len(y)}")
             parts += zip(X, y, strict=True)
         else:
             parts.append(shard)
     return parts
+
+
+def _is_collection(value: Any) -> bool:
+    return hasattr(type(value), "to_delayed")  # a delayed value itself has every attribute
 
 
 def _delayed_rows(collection: Any) -> list[Any]:

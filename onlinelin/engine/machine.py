@@ -131,8 +131,8 @@ class Machine:
         return self._loop(learning_loop, layout, tail, (_FLOATS, vector(np.int32, writable=True)), nogil=True)
 
     def row_scorer(self, layout: Layout) -> Compiled:
-        """The scoring loop, bound to the state. It keeps the GIL, so threads can share its scratch space."""
-        loop = self._loop(scoring_loop, layout, (types.intp, _FLOATS), nogil=False)
+        """The scoring loop, bound to the state. With a kernel it keeps the GIL, so threads can share its scratch."""
+        loop = self._loop(scoring_loop, layout, (types.intp, _FLOATS), nogil=not self.design.has_kernel)
         return partial(loop, self._scoring_state(None))
 
     def weights(self) -> Floats:

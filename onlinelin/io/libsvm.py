@@ -58,7 +58,7 @@ def _parse(data: Any, scan: Scan, limit: int) -> None:
         position = skip_blanks(data, position)
         if not (is_break(byte(data, position)) or byte(data, position) == HASH):
             scan.numbers[label_place(scan, counts[ROWS])] = math.nan
-            if byte(data, token_end(data, position, COLON)) != COLON:
+            if byte(data, min(token_end(data, position, COLON), token_end(data, position, HASH))) != COLON:
                 position = skip_blanks(
                     data, number(data, position, HASH, scan, label_place(scan, counts[ROWS]))
                 )

@@ -1,6 +1,7 @@
 """CSV, JSON Lines and Parquet, parsed by DuckDB a block at a time. No name or path ever becomes SQL."""
 
 import glob
+import json
 import os
 import re
 import tempfile
@@ -54,15 +55,13 @@ class _Parser:
             message = (
                 message.partition("\n")[0] + "\nthe text is not UTF-8; name its encoding with --encoding"
             )
-        found = re.search(r"CSV Error on Line: (\d+)|in line (\d+)", message)
+        found = re.search(r"CSV Error on Line: (\d+)", message)
         cause = " ".join(
             line[:200] for line in message.splitlines() if not line.startswith(("Original Line", "CSV Error"))
         )
         if not found:
             return FileError(f"{self.source.name} cannot be read: {cause}")
-        # DuckDB counts the lines of JSON one too high.
-        line = int(found[1] or 0) or max(int(found[2]) - 1, 1)
-        return self.source.error(self._lines_before + line, cause.replace(found[0], "").strip())
+        return self.source.error(self._lines_before + int(found[1]), cause)
 
 
 @contextmanager
@@ -224,10 +223,24 @@ def read_json_lines(source: Source, options: Options) -> Iterator[Examples]:
         for before, block in source.numbered_blocks(_BLOCK_BYTES):
             if block.strip():
                 parser.load([block], before)
-                names, select = _typed_columns(parser, encoder, "read_json", settings)
-                columns = list(parser.call("read_json", select, **settings).fetchnumpy().values())
+                try:
+                    names, select = _typed_columns(parser, encoder, "read_json", settings)
+                    columns = list(parser.call("read_json", select, **settings).fetchnumpy().values())
+                except duckdb.Error:
+                    _blame_json(source, before, block)
+                    raise
                 lines = before + _record_lines(block.replace(b"\r\n", b"\n"), b"", len(columns[0]))
                 yield encoder.examples(Block(names, columns, lines))
+
+
+def _blame_json(source: Source, before: int, block: bytes) -> None:
+    """DuckDB's own line numbers leave out blank lines."""
+    for number, line in enumerate(block.splitlines(), before + 1):
+        try:
+            if line.strip() and not isinstance(json.loads(line), dict):
+                raise ValueError("it is another kind of value")
+        except ValueError as error:
+            raise source.error(number, f"each line must be one JSON object: {getattr(error, 'msg', error)}") from None
 
 
 def read_parquet(source: Source, options: Options) -> Iterator[Examples]:

@@ -1,0 +1,329 @@
+"""Any learner as a scikit-learn estimator. It needs the `sklearn` extra."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+import onlinelin as ol
+from onlinelin.errors import require
+from onlinelin.extras import import_extra
+from onlinelin.learners.multiclass import ManyClasses
+from onlinelin.model.component import Component
+
+import_extra("sklearn", "sklearn")
+
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa: E402
+from sklearn.utils import check_random_state, compute_class_weight  # noqa: E402
+from sklearn.utils.metaestimators import available_if  # noqa: E402
+from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
+from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
+
+_RESHUFFLED_VALUES = 2**18  # larger data is shuffled once, and then each pass visits its parts in a new order
+_PARTS = 16
+
+
+class _Adapter(BaseEstimator):
+    learner: Any
+    max_iter: int
+    tol: float | None
+    n_iter_no_change: int
+    shuffle: bool
+    random_state: Any
+    model_: Any
+    _default: ClassVar[Any]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return super().get_params(deep=False) | (dict(_nested("learner", self._learner)) if deep else {})
+
+    def set_params(self, **params: Any) -> Self:
+        super().set_params(
+            **{name: value for name, value in params.items() if not name.startswith("learner__")}
+        )
+        nested = {
+            name.removeprefix("learner__"): value
+            for name, value in params.items()
+            if name.startswith("learner__")
+        }
+        if nested:
+            self.learner = _changed(self._learner, nested)
+        return self
+
+    @property
+    def coef_(self) -> Any:
+        weights = self.model_.weights
+        return np.atleast_2d(weights) if isinstance(self, ClassifierMixin) else weights
+
+    @property
+    def intercept_(self) -> Any:
+        return np.atleast_1d(self.model_.intercept)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    @property
+    def _learner(self) -> Any:
+        return self._default if self.learner is None else self.learner
+
+    def _validated(self, X: Any, y: Any = "no_validation", *, reset: bool = False) -> Any:
+        """The learner itself refuses values that are not finite, in the pass that uses them."""
+        has_labels = not isinstance(y, str)
+        is_plain = (
+            type(X) is np.ndarray
+            and X.dtype.kind == "f"
+            and X.shape[1:] == (getattr(self, "n_features_in_", 0),)
+        )
+        has_plain_labels = not has_labels or (
+            type(y) is np.ndarray and y.shape == X.shape[:1] if is_plain else False
+        )
+        if is_plain and has_plain_labels and len(X) and not reset and not hasattr(self, "feature_names_in_"):
+            return (X, y) if has_labels else X  # scikit-learn's checks would take longer than a small batch
+        numeric = {"y_numeric": isinstance(self, RegressorMixin)} if has_labels else {}
+        return validate_data(
+            self,
+            X,
+            y,
+            reset=reset,
+            accept_sparse="csr",
+            dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
+            **numeric,
+        )
+
+    def _fitted_rows(self, X: Any) -> Any:
+        if not hasattr(self, "model_"):
+            check_is_fitted(self, "model_")
+        return self._validated(X)
+
+    def _fit(self, model: Any, X: Any, y: Any, weights: Any) -> Self:
+        """Make passes until one has no update, or several in a row fail to lower the progressive loss by `tol`."""
+        require(
+            isinstance(self.max_iter, int | np.integer) and self.max_iter >= 1,
+            f"max_iter must be 1 or more, not {self.max_iter!r}",
+        )
+        if weights is not None and not np.any(weights):
+            raise ValueError("every sample weight is zero")
+        lowest, stale = np.inf, 0
+        for self.n_iter_, parts in enumerate(self._passes(X, y, weights), 1):  # noqa: B020
+            n_updates, loss = model.n_updates, 0.0
+            for rows, part, labels, own_weights in parts:
+                try:
+                    losses = self._losses(model.learn_many(part, labels, weight=own_weights), labels)
+                except ol.OnlinelinError as error:
+                    raise type(error)(
+                        error.cause, error.row if rows is None or error.row is None else int(rows[error.row])
+                    ) from None
+                loss += losses.sum() / len(y) if weights is None else losses @ own_weights / weights.sum()
+            lowest, stale = (
+                min(lowest, loss),
+                0 if self.tol is None or loss < lowest - self.tol else stale + 1,
+            )
+            if (
+                self.n_iter_ == self.max_iter
+                or stale == self.n_iter_no_change
+                or (self.tol is not None and model.n_updates == n_updates)
+            ):
+                break
+        self.model_ = model
+        return self
+
+    def _passes(self, X: Any, y: Any, weights: Any) -> Iterator[list[Any]]:
+        rng, parts = check_random_state(self.random_state), list[Any]()
+        while not self.shuffle:
+            yield [(None, X, y, weights)]
+        is_small = (X.nnz if hasattr(X, "nnz") else X.size) <= _RESHUFFLED_VALUES
+        while True:
+            if is_small or not parts:
+                pieces = np.array_split(rng.permutation(len(y)), 1 if is_small else _PARTS)
+                parts = [
+                    (rows, X[rows], y[rows], None if weights is None else weights[rows])
+                    for rows in pieces
+                    if len(rows)
+                ]
+            yield [parts[i] for i in rng.permutation(len(parts))]
+
+    def _losses(self, trace: ol.Trace, y: Any) -> Any:
+        raise NotImplementedError
+
+
+class Classifier(ClassifierMixin, _Adapter):
+    """A classifier as a scikit-learn estimator. Its parameters are `learner__C` and so on, and the trained copy is `model_`.
+
+    Args:
+        learner: PA-I by default. With more than two classes a binary learner goes into `OneVsRest`; pass a
+            `Multiclass` for the joint rule.
+        max_iter: The most passes that `fit` makes.
+        tol: `fit` stops after a pass with no update, or several that fail to lower the share of mistakes by this.
+            With None it makes `max_iter` passes.
+        n_iter_no_change: How many such passes in a row.
+        shuffle: Whether `fit` shuffles. `partial_fit` never does.
+        random_state: For the shuffling.
+        class_weight: A dict from labels to weights, or "balanced".
+    """
+
+    _default = ol.PassiveAggressive()
+
+    def __init__(
+        self, learner: Any = None, *, max_iter: int = 1000, tol: float | None = 1e-3, n_iter_no_change: int = 5, shuffle: bool = True,
+        random_state: Any = 0, class_weight: Any = None,
+    ) -> None:  # fmt: skip
+        self.learner, self.max_iter, self.tol, self.shuffle = learner, max_iter, tol, shuffle
+        self.n_iter_no_change, self.random_state, self.class_weight = (
+            n_iter_no_change,
+            random_state,
+            class_weight,
+        )
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = self._validated(X, y, reset=True)
+        model = self._new_model(y)
+        return self._fit(model, X, y, self._weights(y, sample_weight))
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """One pass, in order. The first call needs `classes`."""
+        is_first = not hasattr(self, "model_")
+        X, y = self._validated(X, y, reset=is_first)
+        require(
+            classes is not None or not is_first, "classes must be passed on the first call to partial_fit"
+        )
+        require(
+            self.class_weight != "balanced",
+            'class_weight="balanced" needs all the labels; give partial_fit a dict',
+        )
+        if (
+            not is_first
+            and classes is not None
+            and set(np.asarray(classes).tolist()) != set(self.model_.classes)
+        ):
+            raise ValueError(f"classes={classes!r} is not the same as on the first call, {self.classes_!r}")
+        model = self._new_model(classes) if is_first else self.model_
+        model.learn_many(X, y, weight=self._weights(y, sample_weight), trace=False)
+        self.model_, self.n_iter_ = model, 1
+        return self
+
+    def decision_function(self, X: Any) -> Any:
+        X = self._fitted_rows(X)
+        scores = self.model_.score_many(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
+
+    def predict(self, X: Any) -> Any:
+        scores = self.decision_function(X)
+        return self.classes_.take((scores > 0).view(np.int8) if scores.ndim == 1 else scores.argmax(axis=1))
+
+    @available_if(
+        lambda self: getattr(getattr(self._learner, "learner", self._learner), "loss", None) == "logistic"
+    )
+    def predict_proba(self, X: Any) -> Any:
+        X = self._fitted_rows(X)
+        return self.model_.predict_proba_many(X)
+
+    def _new_model(self, labels: Any) -> Any:
+        learner = self._learner
+        require(
+            isinstance(learner, ol.Classifier | ManyClasses),
+            f"learner must be an onlinelin classifier, not {learner!r}",
+        )
+        labels = np.asarray(labels)
+        if labels.dtype.kind not in "biuU":
+            check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
+        require(len(self.classes_) > 1, "there must be at least two classes, but there is only one class")
+        if len(self.classes_) > 2 and not isinstance(learner, ManyClasses):
+            learner = ol.OneVsRest(learner.fresh(classes=None))
+        return learner.fresh(classes=self.classes_)
+
+    def _weights(self, y: Any, sample_weight: Any) -> Any:
+        weights = _sample_weights(sample_weight, len(y))
+        if self.class_weight is None:
+            return weights
+        by_class = compute_class_weight(
+            self.class_weight,
+            classes=self.classes_,
+            y=y if self.class_weight == "balanced" else self.classes_,
+        )
+        return by_class.take(np.searchsorted(self.classes_, y), mode="clip") * (
+            1.0 if weights is None else weights
+        )
+
+    def _losses(self, trace: ol.Trace, y: Any) -> Any:
+        return trace.mistakes
+
+
+class Regressor(RegressorMixin, _Adapter):
+    """A regressor as a scikit-learn estimator. The default is PA-I, and the other parameters are `Classifier`'s.
+
+    `tol` applies to the mean absolute error, as a share of the labels' standard deviation.
+    """
+
+    _default = ol.PassiveAggressiveRegressor()
+
+    def __init__(
+        self,
+        learner: Any = None,
+        *,
+        max_iter: int = 1000,
+        tol: float | None = 1e-3,
+        n_iter_no_change: int = 5,
+        shuffle: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.learner, self.max_iter, self.tol, self.shuffle = learner, max_iter, tol, shuffle
+        self.n_iter_no_change, self.random_state = n_iter_no_change, random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = self._validated(X, y, reset=True)
+        return self._fit(self._new_model(), X, y, _sample_weights(sample_weight, len(y)))
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """One pass, in order."""
+        is_first = not hasattr(self, "model_")
+        X, y = self._validated(X, y, reset=is_first)
+        model = self._new_model() if is_first else self.model_
+        model.learn_many(X, y, weight=_sample_weights(sample_weight, len(y)), trace=False)
+        self.model_, self.n_iter_ = model, 1
+        return self
+
+    def predict(self, X: Any) -> Any:
+        X = self._fitted_rows(X)
+        return self.model_.predict_many(X)
+
+    def _new_model(self) -> Any:
+        require(
+            isinstance(self._learner, ol.Regressor),
+            f"learner must be an onlinelin regressor, not {self._learner!r}",
+        )
+        return self._learner.fresh()
+
+    def _losses(self, trace: ol.Trace, y: Any) -> Any:
+        return np.abs(trace.scores - y) / (np.std(y) or 1.0)
+
+
+def _sample_weights(sample_weight: Any, n: int) -> Any:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, np.float64)
+    if weights.shape not in ((), (n,)):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but there are {n:,} rows")
+    return np.broadcast_to(weights, n)
+
+
+def _nested(prefix: str, part: Any) -> Iterator[tuple[str, Any]]:
+    for name, value in part.parameters.items() if isinstance(part, Component) else ():
+        if name != "classes":
+            yield f"{prefix}__{name}", value
+            yield from _nested(f"{prefix}__{name}", value)
+
+
+def _changed(part: Any, changes: dict[str, Any]) -> Any:
+    """A copy with new parameters, in which `kernel__gamma` reaches into the kernel."""
+    own = {name: value for name, value in changes.items() if "__" not in name}
+    for name in {name.partition("__")[0] for name in changes}:
+        require(name in getattr(part, "parameters", ()), f"{part!r} has no parameter {name!r}")
+        if inner := {
+            key.partition("__")[2]: value for key, value in changes.items() if key.startswith(f"{name}__")
+        }:
+            own[name] = _changed(own.get(name, part.parameters[name]), inner)
+    is_same = all(value is part.parameters[name] for name, value in own.items())
+    return part if is_same else part.fresh(**own)

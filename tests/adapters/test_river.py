@@ -1,0 +1,34 @@
+import pytest
+from river import checks, drift, evaluate, metrics, preprocessing
+
+import onlinelin as ol
+from onlinelin.compat.river import Classifier, Regressor
+from tests.adapters.test_sklearn import LEARNERS
+from tests.zoo import as_dicts, stream
+
+
+@pytest.mark.parametrize("learner", [*LEARNERS, ol.Multiclass(ol.SGD("logistic", 0.2, l2=0.1))], ids=repr)
+def test_rivers_checks(learner):
+    checks.check_estimator((Regressor if isinstance(learner, ol.Regressor) else Classifier)(learner))
+
+
+def test_progressive_validation_in_a_pipeline_equals_ours():
+    X, y = stream(500)
+    rows, labels = as_dicts(X), (y > 0).tolist()
+    score = evaluate.progressive_val_score(
+        zip(rows, labels, strict=True),
+        preprocessing.Binarizer(dtype=float) | Classifier(ol.Perceptron()),
+        metrics.Accuracy(),
+    )
+    errors = ol.Perceptron().learn_many(X > 0, labels).errors
+    assert score.get() == pytest.approx(1 - errors[1:].mean())
+
+
+def test_a_drift_wrapper_replaces_the_model():
+    X, y = stream(3000)
+    model = drift.DriftRetrainingClassifier(
+        Classifier(ol.AROW()), drift.binary.DDM(), train_in_background=False
+    )
+    for t, (x, label) in enumerate(zip(as_dicts(X), (y > 0).tolist(), strict=True)):
+        assert model.learn_one(x, label != (t > 1500)) is None
+    assert 0 < model.model.model.n_seen < 1500

@@ -1,0 +1,296 @@
+import json
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import onlinelin as ol
+from bounds.__main__ import app as bounds_app
+from onlinelin import cli
+from onlinelin.cli import console
+from onlinelin.io import scanning, sources
+from tests.processes import environment, python
+from tests.zoo import stream
+
+pytestmark = pytest.mark.xdist_group("commands")
+
+
+class Shell:
+    """Runs commands in this process, in a folder of their own."""
+
+    def __init__(self, capsys, monkeypatch):
+        self.capsys, self.monkeypatch = capsys, monkeypatch
+
+    def __call__(self, line, status=0):
+        self.monkeypatch.setattr(sys, "argv", line.split())
+        with pytest.raises(SystemExit) as end:
+            console.run(bounds_app if line.startswith("bounds") else cli.app, "command")
+        out, self.err = self.capsys.readouterr()
+        assert (end.value.code or 0) == status, self.err
+        return json.loads(out) if "--json" in line and not status else out
+
+
+@pytest.fixture
+def sh(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    return Shell(capsys, monkeypatch)
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(scanning, "BLOCK_BYTES", 4000)
+    monkeypatch.setattr(sources, "_HEAD_BYTES", 4000)
+
+
+def write(name, text):
+    with open(name, "w", encoding="utf-8") as file:
+        file.write(text)
+
+
+def libsvm(X, y):
+    return "".join(
+        f"{label} {' '.join(f'{j}:{value!r}' for j, value in enumerate(x) if value)}\n"
+        for x, label in zip(X.tolist(), y, strict=True)
+    )
+
+
+def assert_same_model(first, second):
+    first, second = ol.load(first), ol.load(second)
+    assert_array_equal(first.weights, second.weights)
+    assert (first.n_seen, first.n_errors, first.n_updates) == (
+        second.n_seen,
+        second.n_errors,
+        second.n_updates,
+    )
+
+
+def test_train_predict_and_inspect_agree_with_python(sh):
+    (X, y), model = stream(300), ol.PassiveAggressive("PA-II", 0.1)
+    write("data", libsvm(X, y))
+    model.learn_many(ol.io.read("data")[0], y, epochs=2)
+    results = sh(
+        "onlinelin train data --learner pa2 -p C=0.1 --epochs 2 --model m --test data --plot curve.svg --json"
+    )
+    assert [results[name] for name in ("n_seen", "n_errors", "n_mistakes", "n_updates", "n_features", "classes")] == [
+        600, model.n_errors, model.n_mistakes, model.n_updates, 9, [-1, 1]
+    ]  # fmt: skip
+    assert results["test"]["accuracy"] == pytest.approx((model.predict_many(X) == y).mean())
+    assert sh("onlinelin predict data --model m").split() == list(map(str, model.predict_many(X)))
+    heaviest = np.abs(model.weights).argmax()
+    assert sh("onlinelin inspect m --json")["heaviest"][0] == {
+        "feature": str(heaviest),
+        "weight": model.weights[heaviest],
+    }
+    assert "C=0.1" in sh("onlinelin inspect m")
+    assert sh("onlinelin train data --init m --json")["n_seen"] == 900
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "learner"),
+    [
+        ([0, 1], "", "AROW(covariance='full')"),
+        ([1, 2, 3], "", "Multiclass(learner=AROW(covariance='full'))"),
+        ([0.5, 1], "", "PassiveAggressiveRegressor()"),
+        (range(30), "--task regression", "PassiveAggressiveRegressor()"),
+        ([1, 2, 3], "--learner romma", "OneVsRest(learner=ROMMA())"),
+        ([0, 1], "--learner winnow", "Winnow(n_features=9)"),
+    ],
+)
+def test_the_learner_is_chosen_from_the_data_and_said(sh, labels, options, learner):
+    write("data", libsvm(stream()[0], np.resize(labels, 120)))
+    assert sh(f"onlinelin train data {options} --json")["learner"] == learner
+    assert "--learner" in options or learner in sh.err
+
+
+def test_an_rbf_gamma_is_set_from_the_data(sh):
+    X, y = stream()
+    write("data", libsvm(X, y))
+    sh("onlinelin train data --learner kernel-perceptron -p kernel=rbf --model m")
+    gamma = ol.load("m").kernel.gamma
+    assert gamma == pytest.approx(1 / X.var(axis=0).sum(), rel=0.01)
+    assert f"gamma={gamma}" in sh.err
+
+
+@pytest.mark.parametrize(
+    ("last", "learner"),
+    [
+        ("2 1:1", "Multiclass(learner=AROW(covariance='full'))"),
+        ("0.5 1:1", "PassiveAggressiveRegressor()"),
+        ("1 9999:1", "AROW()"),
+    ],
+)
+def test_a_late_surprise_in_a_file_starts_the_run_again(sh, small_blocks, last, learner):
+    write("data", "0 1:1\n1 2:1\n" * 6000 + last)
+    results = sh("onlinelin train data --json")
+    assert (results["learner"], results["n_seen"]) == (learner, 12_001)
+
+
+def test_a_pipe_trains_and_a_late_third_label_names_the_option():
+    rows = "0 1:1\n1 2:1\n" * 100_000
+    done = python("-m", "onlinelin", "train", "-", "--learner", "perceptron", "--json", stdin=rows)
+    assert (json.loads(done.stdout)["n_seen"], done.stderr) == (200_000, "")
+    done = python(
+        "-m", "onlinelin", "train", "-", "--learner", "perceptron", stdin=rows + "2 1:1", check=False
+    )
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "line 200001: a third label" in done.stderr
+    assert "--task multiclass" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("many", "--task multiclass or --task regression"),
+        ("absent", "absent: No such file"),
+        ("data --learner percepton", "did you mean perceptron?"),
+        ("data -p rate=1", "arow has no parameter 'rate'"),
+        ("data --learner perceptron --task regression", "not a learner for a regression task"),
+        ("data --model data", "would overwrite the data"),
+        ("data --model absent/m", "folder that exists"),
+        ("data --init data", "not an onlinelin model"),
+        ("huge", "huge, line 2: feature 1 is 1e+200"),
+    ],
+)
+def test_an_error_is_one_line(sh, options, message):
+    (
+        write("data", "0 1:1\n1 2:1\n"),
+        write("huge", "0 1:1\n1 1:1e200\n"),
+        write("many", "".join(f"{i} 1:1\n" for i in range(21))),
+    )
+    assert sh(f"onlinelin train {options}", status=2) == ""
+    assert message in sh.err.splitlines()[-1]
+
+
+def test_a_sorted_file_is_called_out(sh):
+    X, y = stream()
+    write("data", libsvm(X, np.sort(y)))
+    assert "sorted by label" in sh("onlinelin train data --json")["notes"][0]
+    assert sh("onlinelin train data --shuffle --json")["notes"] == []
+
+
+def test_a_table_model_reads_later_files_as_it_read_the_first(sh):
+    rows = "".join(
+        f"{kind},{size},{code},{word} day\n"
+        for kind, size, code, word in [("yes", 1, 7, "good"), ("no", "?", 8, "bad")] * 20
+    )
+    (
+        write("train.csv", "kind,size,code,note\n" + rows),
+        write("new.csv", "note;extra;code;size\nbad;x;8;?\ngood;y;7;1\n"),
+    )
+    options = "--label kind --missing ? --categorical code --text note --standardize --classes no,yes"
+    results = sh(f"onlinelin train train.csv {options} --model m --json")
+    assert (results["n_missing"], results["progressive"]["f1"] > 0.9) == (20, True)
+    assert sh("onlinelin predict new.csv --model m") == "no\nyes\n"
+    write("new.csv", "note,size\nbad,1\n")
+    sh("onlinelin predict new.csv --model m", status=2)
+    assert "lacks the column 'code'" in sh.err
+
+
+def test_a_headerless_file_may_come_without_its_labels(sh):
+    write("train.csv", "1,5,0\n0,0,5\n" * 9), write("new.csv", "0,5\n5,0\n")
+    sh("onlinelin train train.csv --label 1 --model m")
+    assert sh("onlinelin predict new.csv --model m") == "0\n1\n"
+
+
+def test_a_model_from_python_predicts_from_its_columns(sh):
+    model = ol.Perceptron()
+    model.learn_many([{"a": 1, "b": 0}, {"a": 0, "b": 1}], ["x", "y"], epochs=3)
+    model.save("m"), write("new.csv", "b,a\n0,1\n1,0\n")
+    assert sh("onlinelin predict new.csv --model m") == "x\ny\n"
+
+
+def test_names_cannot_command_the_terminal(sh):
+    write("data.csv", "\x1b[31m[bold]$x^,y\n1,\x1b]0;a\n-1,b\n")
+    shown = (
+        sh("onlinelin train data.csv --model m")
+        + sh("onlinelin inspect m")
+        + sh("onlinelin predict data.csv --model m")
+    )
+    assert "\x1b" not in shown
+    assert r"\x1b[31m[bold]$x^" in shown
+
+
+def test_compare_ranks_learners_and_says_which_it_left_out(sh):
+    X, y = stream(500)
+    write(
+        "data.csv",
+        "".join(f"{','.join(map(str, x))},{'ab'[int(label > 0)]}\n" for x, label in zip(X, y, strict=True)),
+    )
+    results = sh("onlinelin compare data.csv --learner perceptron --learner arow --learner winnow --json")
+    assert [entry["name"] for entry in results["ranking"]] == ["arow", "perceptron"]
+    assert results["ranking"][1]["n_errors"] == ol.Perceptron().learn_many(X, y).errors.sum()
+    assert "classes" in results["left_out"]["winnow"]
+
+
+@pytest.mark.parametrize("options", ["", "--delay 50"])
+def test_a_run_goes_on_after_its_bad_line_is_mended_and_the_old_model_is_kept(sh, small_blocks, options):
+    lines = libsvm(*stream(3000)).splitlines(keepends=True)
+    write("data", "".join(lines[:10]))
+    sh("onlinelin train data --model m")
+    write("data", "".join([*lines[:2500], "1 oops\n", *lines[2501:]]))
+    sh(f"onlinelin train data --learner pa1 --model m --checkpoint-every 0 {options}", status=2)
+    assert (ol.load("m").n_seen, ol.load("m.checkpoint").n_seen > 2000) == (10, True)
+    write("data", "".join(lines))
+    sh("onlinelin train data --learner pa2 --model m --resume", status=2)
+    resumed = sh("onlinelin train data --model m --resume --json")
+    assert (
+        resumed["progressive"]
+        == sh(f"onlinelin train data --learner pa1 --model whole {options} --json")["progressive"]
+    )
+    assert_same_model("m", "whole")
+    assert sh("onlinelin train data --model m --resume --json")["n_seen"] == 3000
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals")
+@pytest.mark.parametrize(
+    ("how", "options"),
+    [(signal.SIGKILL, "--checkpoint-every 0 --shuffle"), (signal.SIGINT, "--checkpoint-every 0.05")],
+)
+def test_a_stopped_run_resumes_to_the_same_bits(sh, tmp_path, how, options):
+    write("data", libsvm(*stream(2000)))
+    command = f"onlinelin train data --learner pa1 {options}"
+    process = subprocess.Popen(
+        [sys.executable, "-m", *command.split(), "--model", "m", "--epochs", "1000000"],
+        env=environment(),
+        stderr=subprocess.PIPE,
+    )
+    while not (tmp_path / "m").exists():
+        assert process.poll() is None
+        time.sleep(0.01)
+    time.sleep(random.Random(how).uniform(0, 0.2))
+    process.send_signal(how)
+    assert (b"--resume" in process.communicate()[1], process.returncode) == (
+        (True, 130) if how == signal.SIGINT else (False, -how)
+    )
+    epochs = ol.load("m").n_seen // 2000 + 3
+    sh(f"{command} --epochs {epochs} --model m --resume"), sh(f"{command} --epochs {epochs} --model whole")
+    assert_same_model("m", "whole")
+
+
+def test_the_bounds_commands(sh, tmp_path):
+    assert sh("bounds").count(" holds ") == 6
+    assert (tmp_path / "bounds.png").read_bytes().startswith(b"\x89PNG")
+    write("data", libsvm(np.eye(8), [1, -1] * 4))
+    report = sh("bounds check data -p fit_intercept=false --epochs 2 --plot check.png --json")
+    assert (report["ok"], report["n_rounds"], report["results"][0]["bound"]) == (True, 16, 8)
+    assert "pa1" in sh("bounds check data --learner pa1 --hash-bits 6")
+    assert sh("bounds figures losses --out pictures").split() == [
+        "pictures/losses.png",
+        "pictures/losses.svg",
+    ]
+
+
+def test_verify_fails_on_a_violation(sh, monkeypatch):
+    from bounds import verification
+    from bounds.theorems.novikoff import Novikoff
+
+    monkeypatch.setattr(verification, "theorems", lambda: {"novikoff": Novikoff()})
+    monkeypatch.setattr(Novikoff, "learners", lambda self: [ol.Perceptron()])
+    assert sh("bounds verify --json")["ok"]
+    monkeypatch.setattr(Novikoff, "learners", lambda self: [ol.Perceptron(margin=0.5)])
+    assert "FAILS" in sh("bounds verify", status=1)

@@ -1,0 +1,115 @@
+"""Feed both compiled parsers damaged lines, beside plain Python parsers. Prints how many were read and refused."""
+
+import math
+import random
+import re
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from onlinelin import FileError, io
+
+SAMPLES = {
+    "libsvm": b"+1 1:0.5 12:-3e-2 40:7 # note\n-1 qid:2 3:1.25 0:123456789012345678901\r\n0\n",
+    "vw": b"1 2 tag|a x:1.5 y |b:2 x z:-1e3\n-1 'it | w w:3\r\n0.5 |\n",
+}
+NOISE = b"0123456789.eE+-:#|' \t\r\n\x00\xffqidx"
+
+
+def number(token):
+    if not re.fullmatch(rb"[-+.\deE]+", token) or not math.isfinite(float(token)):
+        raise ValueError
+    return float(token)
+
+
+def tokens(text):
+    return [token for token in re.split(rb"[ \t]", text) if token]
+
+
+def libsvm_row(line):
+    if not (fields := tokens(line.partition(b"#")[0])):
+        return None
+    pairs = [field.split(b":") for field in fields[1 + b"".join(fields[1:2]).startswith(b"qid:") :]]
+    row = {
+        int(index): number(value)
+        for index, value in pairs
+        if index.isdigit() and len(index) < 20 and int(index) < 2**28
+    }
+    if len(row) < len(pairs):
+        raise ValueError
+    return number(fields[0]), 1.0, row
+
+
+def vw_row(line):
+    if not tokens(line):
+        return None
+    prefix, first, *spaces = line.split(b"|")
+    fields, row = tokens(prefix), Counter()
+    if fields and (fields[-1].startswith(b"'") or prefix.endswith(fields[-1])):
+        fields.pop()
+    label, weight = (*map(number, fields), 1.0) if len(fields) == 1 else map(number, fields)
+    for space in (first, *spaces):
+        head, *features = re.split(rb"[ \t]", space)
+        name, has_scale, scale = head.partition(b":")
+        scale = number(scale) if has_scale else 1.0
+        for feature, has_value, value in (feature.partition(b":") for feature in features if feature):
+            if not feature:
+                raise ValueError
+            key = (name + b"^" + feature if name else feature).decode(errors="surrogateescape")
+            row[key] += scale * (number(value) if has_value else 1.0)
+    return label, weight, dict(row)
+
+
+def expected(format, content):
+    try:
+        return (
+            list(filter(None, map({"libsvm": libsvm_row, "vw": vw_row}[format], content.splitlines())))
+            or None
+        )
+    except ValueError:
+        return None
+
+
+def parsed(format, path):
+    try:
+        examples = io.concatenate(list(io.batches(path, format=format)))
+    except FileError:
+        return None
+    X, n = examples.X, len(examples)
+    rows = (
+        X.to_dicts()
+        if format == "vw"
+        else [dict(zip(X[[i]].indices, X[[i]].data, strict=True)) for i in range(n)]
+    )
+    return list(zip(examples.y, [1.0] * n if examples.weight is None else examples.weight, rows, strict=True))
+
+
+def damaged(rng, content):
+    data = bytearray(content)
+    for _ in range(rng.choice([1, 1, 2, 5, 30])):
+        at = rng.randrange(len(data) + 1)
+        data[at : at + rng.choice([0, 1, 1, 4])] = bytes(
+            rng.choices(NOISE, k=rng.choice([0, 1, 1, 2]))
+        ) * rng.choice([1, 1, 1, 40])
+    return bytes(data)
+
+
+if __name__ == "__main__":
+    rng = random.Random(0)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "data")
+        for format, sample in SAMPLES.items():
+            densest = [
+                unit * 300 for unit in (b"|", b"1|", b"1\n", b"|\n", b"x\n", b"|:", b" a", b" 1:", b"|a")
+            ]
+            outcomes = Counter()
+            for content in [
+                *densest,
+                *(b"1 |" + text for text in densest),
+                *(damaged(rng, sample) for _ in range(2500)),
+            ]:
+                path.write_bytes(content)
+                rows = parsed(format, path)
+                assert rows == expected(format, content), (content, rows, expected(format, content))
+                outcomes[rows is None] += 1
+            print(outcomes[False], outcomes[True])

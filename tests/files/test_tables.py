@@ -1,0 +1,153 @@
+"""CSV, JSON Lines and Parquet."""
+
+import gzip
+import json
+
+import duckdb
+import numpy as np
+import pytest
+
+import onlinelin as ol
+from onlinelin import io
+from onlinelin.io import sources, tables
+
+CLEAN = "size,colour,kind\n1.5,red,cat\n2,blue,dog\n-3,red,dog\n4.25,green,cat\n"
+ROWS = [
+    {"size": size, f"colour={colour}": 1}
+    for size, colour in zip((1.5, 2, -3, 4.25), ("red", "blue", "red", "green"), strict=True)
+]
+LABELS = ["cat", "dog", "dog", "cat"]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="data.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        X, y = io.read(tmp_path / name, **options)
+        return X.to_dicts(), y.tolist()
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (CLEAN, {}),
+        (CLEAN.replace(",", ";"), {}),
+        (CLEAN.replace(",", "\t"), {}),
+        (CLEAN.replace(",", ", "), {}),
+        (CLEAN.replace("\n", "\r\n"), {}),
+        (CLEAN.replace("\n", "\r"), {}),
+        (CLEAN.replace("\n", ",\n"), {}),
+        ("\ufeff" + CLEAN.rstrip(), {}),
+        ("\n" + CLEAN.replace("dog\n", "dog\n\n,,\n"), {}),
+        (CLEAN.replace("red", '"red"'), {}),
+        (gzip.compress(CLEAN.encode(), mtime=0), {}),
+        (CLEAN.replace(",", " "), {"separator": "space"}),
+        (CLEAN.replace(",", ";").replace(".", ","), {"decimal": ","}),
+        ("Pets\nof 2020\n" + CLEAN, {"skip": 2}),
+        (CLEAN.replace("red,dog", "red,DOG"), {"ignore_case": True}),
+        (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
+        ("".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.split())), {"ignore": 1}),
+    ],
+)
+def test_a_table_as_people_save_it_reads_as_the_clean_one(read, content, options):
+    assert read(content, **options) == (ROWS, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            CLEAN.replace("-3", "?"),
+            r"line 4: column 'size' has numbers, but '\?' is not one.*--missing '\?'.*--categorical 1",
+        ),
+        (
+            CLEAN.replace("1.5", "NA").replace("-3", "NA").replace("4.25", "NA"),
+            "line 2: column 'size'.*--missing",
+        ),
+        (CLEAN.replace(",", ";").replace(".", ","), "line 2: column 'size'.*--decimal"),
+        ("size,kind\n$1,a\n$2,b\n$3,b\n", "line 2: column 'size' has numbers"),
+        ("Pets\n" + CLEAN, "--skip 1"),
+        ("Pets,,\n" + CLEAN, "--skip"),
+        (CLEAN.replace("red,dog", "red,DOG"), "line 4: the labels 'dog' and 'DOG'.*--ignore-case"),
+        (CLEAN.replace("blue,dog", "blue,"), "line 3: the label, column 'kind', is missing"),
+        (CLEAN + "5,red\n" + CLEAN[17:], "line 6: Expected Number of Columns: 3 Found: 2"),
+        (CLEAN.replace("colour", "size"), "two columns named 'size'"),
+        (CLEAN.replace(",", " "), "--separator"),
+        (CLEAN.replace("red", "réd").encode("latin-1"), "--encoding"),
+        (CLEAN.encode("utf-16"), "--encoding"),
+        ("red,cat\nblue,dog\nred,cat\n", "--no-header"),
+        ("size,colour,kind\n", "no examples"),
+    ],
+)
+def test_an_ambiguous_table_names_the_cause_and_the_option(read, content, message):
+    with pytest.raises(ol.FileError, match=message):
+        read(content)
+
+
+def test_options_settle_the_columns(read, tmp_path):
+    assert read("a,b\n1,x\n?,y\n", missing="?") == ([{"a": 1}, {}], ["x", "y"])
+    assert next(io.batches(tmp_path / "data.csv", missing="?")).n_missing == 1
+    assert read("a,b\n1,x\n?,y\n", categorical="a") == ([{"a=1": 1}, {"a=?": 1}], ["x", "y"])
+    assert read("0,5,6\n1.0,7,8\n", label=1) == ([{"x1": 5, "x2": 6}, {"x1": 7, "x2": 8}], [0, 1])
+    assert read("a,b\n1,TRUE\n2,false\n")[1] == [True, False]
+    with pytest.raises(ol.FileError, match="no column 'c'; its columns are 'a', 'b'"):
+        read("a,b\n1,2\n", label="c")
+
+
+def test_quotes_in_tab_separated_text_are_text(tmp_path):
+    lines = ['"Best" film\t1', 'a 5" nail\x85here\t0', "plain\t1", 'the end"\t0']
+    (tmp_path / "reviews.txt").write_text("\n".join(lines), encoding="utf-8")
+    X, y = io.read(tmp_path / "reviews.txt", text=1)
+    assert [f"{text}\t{label}" for text, label in zip(X.texts, y, strict=True)] == lines
+
+
+def test_later_blocks_keep_their_records_kinds_and_line_numbers(read, monkeypatch):
+    monkeypatch.setattr(tables, "_BLOCK_BYTES", 3000)
+    monkeypatch.setattr(sources, "_HEAD_BYTES", 3000)
+    content = "n,note,kind\n" + "".join(f'{i},"two\nlines",k{i % 2}\n' for i in range(500))
+    assert read(content)[0] == [{"n": i, "note=two\nlines": 1} for i in range(500)]
+    with pytest.raises(ol.FileError, match="line 1003: column 'n' has numbers, but 'n/a'"):
+        read(content + "\nn/a,x,k0\n")
+    with pytest.raises(ol.FileError, match="column 'n'"):
+        read("n,kind\n" + "?,a\n?,b\n" * 1000 + "1,a\n2,b\n" * 1000)
+
+
+def test_json_lines_may_gain_and_lose_keys(read):
+    records = [{"size": 1.5, "wild": True, "kind": "cat"}, {"size": None, "kind": "dog", "age": 3}]
+    content = "\n\n".join(map(json.dumps, records))
+    assert read(content, "data.jsonl", label="kind") == (
+        [{"size": 1.5, "wild=true": 1}, {"age": 3}],
+        ["cat", "dog"],
+    )
+    for bad, message in (
+        ('{"size": "?", "kind": "cat"}', "line 4: column 'size'"),
+        ('{"size": 1,', "line 4"),
+        ('{"tags": [1], "kind": "cat"}', "'tags' is nested"),
+    ):
+        with pytest.raises(ol.FileError, match=message):
+            read(f"{content}\n{bad}\n", "data.jsonl", label="kind")
+
+
+def test_parquet_is_read_in_parts(read, tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "_BLOCK_CELLS", 9000)
+    query = "SELECT range / 2 AS half, 'c' || range % 3 AS group_, range % 2 AS y FROM range(10000)"
+    duckdb.sql(query).write_parquet(str(tmp_path / "made"), row_group_size=2048)
+    expected = (
+        [{"half": i / 2, f"group_=c{i % 3}": 1} for i in range(10_000)],
+        (np.arange(10_000) % 2).tolist(),
+    )
+    content = (tmp_path / "made").read_bytes()
+    assert read(content, "data.parquet") == read(gzip.compress(content), "data") == expected
+    with pytest.raises(ol.FileError, match="cannot be read"):
+        read(content[:-20], "data.parquet")
+
+
+def test_names_and_paths_stay_text(read, tmp_path):
+    name = """x"); DROP TABLE t; --' $1 *"""
+    quoted = name.replace('"', '""')
+    assert read(f'"{quoted}",y\n1,a\n2,b\n', "it's [a]*.csv")[0] == [{name: 1}, {name: 2}]
+    for stem, value in (("other", 9), ("x", 1)):
+        duckdb.sql(f'SELECT {value} AS "{quoted}", 1 AS y').write_parquet(str(tmp_path / f"{stem}.parquet"))
+    assert read((tmp_path / "x.parquet").read_bytes(), "*.parquet")[0] == [{name: 1}]
