@@ -11,9 +11,18 @@ from bounds.theorems.mixing import Mixed
 from bounds.verification import verify
 
 __all__ = [
-    "Counterexample", "Margin", "Mixed", "Report", "Result", "assert_holds", "check", "falsify", "margin", "streams",
+    "Counterexample",
+    "Margin",
+    "Mixed",
+    "Report",
+    "Result",
+    "assert_holds",
+    "check",
+    "falsify",
+    "margin",
+    "streams",
     "verify",
-]  # fmt: skip
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -78,9 +78,7 @@ def check(
 @app.command()
 def verify(
     seed: Annotated[int, typer.Option(min=0, help="For the streams.")] = 0,
-    streams: Annotated[
-        int, typer.Option(min=1, help="How many to try for each learner of each theorem.")
-    ] = 30,
+    streams: Annotated[int, typer.Option(min=1, help="How many to try for each learner of each theorem.")] = 30,
     json: Json = False,
 ) -> None:
     """Check every theorem against its learners. The exit status is 1 on a violation."""

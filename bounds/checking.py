@@ -80,11 +80,7 @@ def _notes(learner: Any, running: Any, chosen: list[Theorem]) -> list[Result]:
     """Why a part of this learner, or all of it, has no theorem."""
     rule = getattr(learner, "learner", learner)
     if not chosen:
-        return [
-            Result(
-                "none", "not-applicable", f"no mistake bound for {running!r} can be checked on a single run"
-            )
-        ]
+        return [Result("none", "not-applicable", f"no mistake bound for {running!r} can be checked on a single run")]
     if running is learner:
         return []
     name = {ol.VotedPerceptron: "vote", ol.PocketPerceptron: "pocket"}.get(type(rule), "average")

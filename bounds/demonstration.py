@@ -22,9 +22,7 @@ def demonstrate(plot: Path) -> bool:
         ("ROMMA", ol.ROMMA(fit_intercept=False), "margin 0.1", separable, "romma"),
     )
     rows, reports = [("learner", "stream of 2,000", "theorem", "verdict", "mistakes", "bound")], []
-    for ax, (name, learner, kind, stream, theorem) in zip(
-        drawing.panels(2, 3, (3.9, 2.9)), cases, strict=True
-    ):
+    for ax, (name, learner, kind, stream, theorem) in zip(drawing.panels(2, 3, (3.9, 2.9)), cases, strict=True):
         reports.append(report := check(learner, *stream, theorems=theorem))
         result = report[theorem]
         rows.append((name, kind, theorem, result.verdict, result.observed, f"{result.bound:.1f}"))

@@ -85,18 +85,14 @@ def _judge(learner: Any, theorem: str, X: Any, y: Any, settings: Mapping[str, An
         results = check(learner, X, y, _epochs(theorem), theorems=theorem, **settings).values()
     except ol.DivergenceError:
         return None
-    return min(
-        results, key=lambda result: ("violated", "holds", "vacuous", "not-applicable").index(result.verdict)
-    )
+    return min(results, key=lambda result: ("violated", "holds", "vacuous", "not-applicable").index(result.verdict))
 
 
 def _epochs(theorem: str) -> int:
     return _MIXING_EPOCHS if theorem == "mixing" else 1
 
 
-def _counterexample(
-    learner: Any, theorem: str, X: Any, y: Any, settings: Mapping[str, Any]
-) -> Counterexample:
+def _counterexample(learner: Any, theorem: str, X: Any, y: Any, settings: Mapping[str, Any]) -> Counterexample:
     def fails(X: Any, y: Any) -> bool:
         try:
             result = _judge(learner, theorem, X, y, settings)
@@ -109,9 +105,7 @@ def _counterexample(
     rows, labels = (a.tolist() if isinstance(a, np.ndarray) else a for a in (X, y))
     result = _judge(learner, theorem, rows, labels, settings)
     if result is None or result.verdict != "violated":
-        raise RuntimeError(
-            f"{_source(learner)} broke {theorem}, but not again on the same stream; seed its randomness"
-        )
+        raise RuntimeError(f"{_source(learner)} broke {theorem}, but not again on the same stream; seed its randomness")
     options = {
         **({"epochs": _epochs(theorem)} if _epochs(theorem) > 1 else {}),
         "theorems": theorem,

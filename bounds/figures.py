@@ -16,7 +16,7 @@ from bounds.streams import Stream
 from onlinelin import losses
 from onlinelin.drawing import COLOURS, axes, finish, line, panels, save
 
-_BOUND = {"color": "black", "linestyle": "-", "linewidth": 1.0}
+_BOUND: dict[str, Any] = {"color": "black", "linestyle": "-", "linewidth": 1.0}
 
 
 def _perceptron() -> ol.Perceptron:
@@ -127,8 +127,7 @@ def mistakes_against_noise(
         streams.separable(n, width, gamma, seed=seed),
     )
     reports = [
-        check(_perceptron(), *streams.noisy(clean, noise, seed), theorems=names, audit=False)
-        for noise in noises
+        check(_perceptron(), *streams.noisy(clean, noise, seed), theorems=names, audit=False) for noise in noises
     ]
     percent = 100 * np.array(noises)
     for style, name in enumerate(names, 1):
@@ -159,16 +158,14 @@ def cumulative_linear_hinge(ax: Any = None, stream: Stream | None = None, rate: 
     """Normalised Winnow's cumulative linear hinge loss, beside its comparator's and the bound."""
     X, y = stream or streams.noisy(streams.disjunction(1500, 30, 1), 0.02)
     X = X if stream else 2 * X - 1
-    result = check(
-        ol.NormalizedWinnow(rate, fit_intercept=False), X, y, theorems="linear-hinge", audit=False
-    )["linear-hinge"]
+    result = check(ol.NormalizedWinnow(rate, fit_intercept=False), X, y, theorems="linear-hinge", audit=False)[
+        "linear-hinge"
+    ]
     ax, rounds = axes(ax), np.arange(1, len(y) + 1)
     line(ax, 2, rounds, result.bound_by_round, "Gentile and Warmuth's bound")
     line(ax, 0, rounds, result.observed_by_round, "normalised Winnow", linewidth=2.6)
     line(ax, 1, rounds, np.cumsum(losses.linear_hinge(y * (X @ result.comparator))), "its comparator")
-    return finish(
-        ax, "round", "cumulative linear hinge loss", "The learner's loss is tied to the comparator's"
-    )
+    return finish(ax, "round", "cumulative linear hinge loss", "The learner's loss is tied to the comparator's")
 
 
 def margin_by_pass(ax: Any = None, stream: Stream | None = None, passes: int = 1000) -> Any:
@@ -191,9 +188,7 @@ def margin_by_pass(ax: Any = None, stream: Stream | None = None, passes: int = 1
             reached.append((y * (X @ learner.weights)).min() / np.linalg.norm(learner.weights))
         line(ax, style, stops, np.array(reached) / best.gamma, name, marked=True)
     ax.set(xscale="log", ylim=(-0.5, 1.08))
-    return finish(
-        ax, "passes", "margin ÷ best margin", "Mistake-driven rules stop at any separator", loc="lower right"
-    )
+    return finish(ax, "passes", "margin ÷ best margin", "Mistake-driven rules stop at any separator", loc="lower right")
 
 
 def decision_boundary(
@@ -212,11 +207,7 @@ def decision_boundary(
     ax.scatter(*X[y > 0].T, size, COLOURS[0], marker="o", zorder=3)
     ax.scatter(*X[y <= 0].T, size, marker="s", facecolor="white", edgecolor=COLOURS[1], zorder=3)
     ax.set_aspect("equal")
-    outcome = (
-        f"settles after {model.n_mistakes} mistakes"
-        if trace.converged
-        else f"unsettled after {epochs} passes"
-    )
+    outcome = f"settles after {model.n_mistakes} mistakes" if trace.converged else f"unsettled after {epochs} passes"
     return finish(ax, "x₁", "x₂", f"{title or repr(model)}\n{outcome}")
 
 
@@ -236,22 +227,16 @@ def loss_functions(
 
 def _boundaries() -> Any:
     linear, quadratic, grid = ol.Perceptron(), ol.KernelPerceptron(), panels(2, 3, (3.3, 3.7))
-    cases = [(linear, streams.gate(name), name.upper()) for name in ("and", "or", "xor")]
+    cases: list[Any] = [(linear, streams.gate(name), name.upper()) for name in ("and", "or", "xor")]
     cases += [
         (quadratic, streams.gate("xor"), "XOR, quadratic kernel"),
         (linear, streams.circles(), "Circles"),
     ]
-    for ax, case in zip(
-        grid, [*cases, (quadratic, streams.circles(), "Circles, quadratic kernel")], strict=True
-    ):
+    for ax, case in zip(grid, [*cases, (quadratic, streams.circles(), "Circles, quadratic kernel")], strict=True):
         decision_boundary(ax, *case)
     marks = [
-        Line2D(
-            [], [], color=COLOURS[0], marker="o", linestyle="none", label="label +1 (shaded: predicted +1)"
-        ),
-        Line2D(
-            [], [], color=COLOURS[1], marker="s", linestyle="none", markerfacecolor="white", label="label −1"
-        ),
+        Line2D([], [], color=COLOURS[0], marker="o", linestyle="none", label="label +1 (shaded: predicted +1)"),
+        Line2D([], [], color=COLOURS[1], marker="s", linestyle="none", markerfacecolor="white", label="label −1"),
     ]
     ax.figure.legend(handles=marks, loc="outside lower center", ncols=2, frameon=False)
     return ax
@@ -271,9 +256,7 @@ FIGURES = {
     "linear-hinge": lambda: _side_by_side(linear_hinge_loss, cumulative_linear_hinge),
     "margin-by-pass": lambda: margin_by_pass(*panels()),
     "decision-boundaries": _boundaries,
-    "losses": lambda: _side_by_side(
-        loss_functions, lambda ax: loss_functions(ax, tuple(losses.REGRESSION_LOSSES))
-    ),
+    "losses": lambda: _side_by_side(loss_functions, lambda ax: loss_functions(ax, tuple(losses.REGRESSION_LOSSES))),
 }
 
 
@@ -282,9 +265,7 @@ def save_all(
 ) -> Iterator[Path]:
     """Write the figures, or those named, and yield each path."""
     if unknown := set(names) - set(FIGURES):
-        raise ol.ParameterError(
-            f"there is no figure named {unknown.pop()!r}; choose from {', '.join(FIGURES)}"
-        )
+        raise ol.ParameterError(f"there is no figure named {unknown.pop()!r}; choose from {', '.join(FIGURES)}")
     Path(folder).mkdir(parents=True, exist_ok=True)
     for name in names or FIGURES:
         ax = FIGURES[name]()

@@ -71,9 +71,7 @@ def as_signs(y: Any, n: int, classes: Any = None, *, needs_sides: bool = False) 
     codes, distinct = as_codes(y, n)
     # Each label gets a feature of its own, and the weight that it learns there shows its side.
     probe = (
-        ol.Winnow(threshold=1, classes=classes)
-        if needs_sides
-        else ol.Perceptron(fit_intercept=False, classes=classes)
+        ol.Winnow(threshold=1, classes=classes) if needs_sides else ol.Perceptron(fit_intercept=False, classes=classes)
     )
     try:
         probe.learn_many(np.eye(min(len(distinct), 3)), distinct[:3])

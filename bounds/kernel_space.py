@@ -1,5 +1,6 @@
 """Explicit features for a kernel, so that every linear theorem is also its kernel form."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -40,9 +41,7 @@ class KernelFeatures:
         basis = np.array(list(self._first_row.values()))
         size = min(MAX_BASIS, max(200, _MAX_CELLS // X.shape[0]))
         self.is_complete = len(basis) <= size
-        self._basis = (
-            basis if self.is_complete else np.random.default_rng(0).choice(basis, size, replace=False)
-        )
+        self._basis = basis if self.is_complete else np.random.default_rng(0).choice(basis, size, replace=False)
         columns = gram(kernel, X, X[self._basis]) + fit_intercept
         values, vectors = np.linalg.eigh(columns[self._basis])
         self.is_semidefinite = bool(values[0] >= -1e-8 * values[-1]) and np.allclose(
@@ -79,4 +78,4 @@ def _keys(X: Any) -> list[bytes]:
     rows.eliminate_zeros()
     rows.sort_indices()
     indices, ends = rows.indices.astype(np.int64), rows.indptr.tolist()
-    return [indices[a:b].tobytes() + rows.data[a:b].tobytes() for a, b in zip(ends, ends[1:], strict=False)]
+    return [indices[a:b].tobytes() + rows.data[a:b].tobytes() for a, b in pairwise(ends)]

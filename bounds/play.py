@@ -1,7 +1,7 @@
 """Run a learner on a stream, and log its scores and, as far as memory allows, its weights."""
 
 from collections.abc import Callable, Iterator, Mapping
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,7 @@ def play(learner: Any, X: Any, y: Any, epochs: int, keywords: Mapping[str, Any],
     scores, updates = (_play_ours if isinstance(learner, ol.Learner) else _play_theirs)(
         learner, X, labels, epochs, recorder, read
     )
-    path = recorder and recorder.path()
+    path = recorder.path() if recorder else None
     truth = np.tile(labels, epochs)
     margins = scores if kind == "multiclass" else scores * truth
     if kind == "regression":
@@ -131,9 +131,7 @@ def _reader(learner: Any, width: int, fit_intercept: bool) -> Callable[[], Float
         weights = np.zeros(0) if weights is None else np.asarray(weights)
         state = np.zeros((*weights.shape[:-1], width + fit_intercept))
         if weights.shape[-1] not in (0, width, width + fit_intercept):
-            raise ol.InputError(
-                f"the learner has {weights.shape[-1]:,} weights for rows of {width:,} features"
-            )
+            raise ol.InputError(f"the learner has {weights.shape[-1]:,} weights for rows of {width:,} features")
         state[..., : weights.shape[-1]] = weights
         if fit_intercept:
             state[..., -1] = learner.intercept if is_ours else learner.score_one(origin.copy())
@@ -181,7 +179,7 @@ def _rows(X: Any) -> Iterator[Any]:
         yield from X
         return
     template = X[:1]
-    for start, stop in zip(X.indptr, X.indptr[1:], strict=False):
+    for start, stop in pairwise(X.indptr):
         row = object.__new__(type(template))  # SciPy's own constructor takes longer than the round
         vars(row).update(vars(template), data=X.data[start:stop], indices=X.indices[start:stop])
         row.indptr = np.array([0, stop - start], X.indices.dtype)

@@ -108,9 +108,7 @@ def general_form(run: Run) -> tuple[Any, Any, float]:
     """The learner's link, rate and threshold. A learner that names no link is taken for a Perceptron."""
     settings = run.settings
     if hasattr(settings.learner, "general_form"):
-        own = zip(
-            ("link", "rate", "threshold"), settings.learner.general_form(run.problem.X.shape[1]), strict=True
-        )
+        own = zip(("link", "rate", "threshold"), settings.learner.general_form(run.problem.X.shape[1]), strict=True)
         link, rate, threshold = (settings.keywords.get(name, value) for name, value in own)
         return link, rate, threshold
     return settings.get("link", links.Identity()), settings.get("rate", None), settings.get("threshold", 0.0)
@@ -144,8 +142,7 @@ class LinkRun:
     def candidates(self) -> list[Floats]:
         """The weights at multiples of the final θ, among which the best comparator of each bound here lies."""
         weights = (
-            self.potential.weights(multiple * self.theta)
-            for multiple in np.append(1.0, 2 ** np.arange(-4, 8, 0.25))
+            self.potential.weights(multiple * self.theta) for multiple in np.append(1.0, 2 ** np.arange(-4, 8, 0.25))
         )
         return [u for u in weights if np.isfinite(u).all()] or [self.potential.weights(self.origin)]
 
@@ -160,14 +157,10 @@ class LinkRun:
     def thetas(self) -> Iterator[Floats]:
         """θ before the first mistake and after each, in blocks that overlap by a row."""
         if len(self.wrong) * len(self.origin) > _MAX_CELLS:
-            raise NotApplicable(
-                f"it needs all weights at each mistake, and there are over {_MAX_CELLS:,.0f} of those"
-            )
+            raise NotApplicable(f"it needs all weights at each mistake, and there are over {_MAX_CELLS:,.0f} of those")
         theta, size = self.origin, max(1, _BLOCK_CELLS // len(self.origin))
         for start in range(0, len(self.wrong), size):
-            block = np.cumsum(
-                np.vstack([theta, self.rate * dense(self.Z[self.wrong[start : start + size]])]), axis=0
-            )
+            block = np.cumsum(np.vstack([theta, self.rate * dense(self.Z[self.wrong[start : start + size]])]), axis=0)
             theta = block[-1]
             yield block
 

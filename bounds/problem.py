@@ -103,8 +103,8 @@ class Problem:
                 u = descent.solve(C, squared=squared)
                 if (value := cost(u, losses := self.losses(u))) < lowest:
                     best, lowest = u, value
-            if (u := self.separator) is not None and cost(u, self.losses(u)) <= lowest * (1 + 1e-12):
-                best = u
+            if (exact := self.separator) is not None and cost(exact, self.losses(exact)) <= lowest * (1 + 1e-12):
+                best = exact
             self._fitted[key] = best
         return self._fitted[key]
 
@@ -120,9 +120,7 @@ def binary(X: Any, signs: Floats, fit_intercept: bool) -> Problem:
 
 def regression(X: Any, y: Floats, fit_intercept: bool, epsilon: float) -> Problem:
     rows = with_constant(X, fit_intercept)
-    return Problem(
-        stack([rows, -rows], 0), solvers.row_squares(rows), y, np.concatenate([y, -y]) - epsilon, X
-    )
+    return Problem(stack([rows, -rows], 0), solvers.row_squares(rows), y, np.concatenate([y, -y]) - epsilon, X)
 
 
 def multiclass(X: Any, codes: Any, n_classes: int, fit_intercept: bool) -> Problem:
@@ -135,9 +133,7 @@ def multiclass(X: Any, codes: Any, n_classes: int, fit_intercept: bool) -> Probl
         return sparse.csr_array((rows.data, indices, rows.indptr), shape=(len(codes), n_classes * width))
 
     Z = stack([in_blocks(codes) - in_blocks((codes + shift) % n_classes) for shift in range(1, n_classes)], 0)
-    return Problem(
-        Z, 2 * solvers.row_squares(rows), codes, X=X, publish=lambda u: u.reshape(n_classes, width)
-    )
+    return Problem(Z, 2 * solvers.row_squares(rows), codes, X=X, publish=lambda u: u.reshape(n_classes, width))
 
 
 def with_constant(X: Any, fit_intercept: bool) -> Any:

@@ -51,14 +51,8 @@ class Result:
         """What JSON can hold."""
         numbers = {"observed": self.observed, "bound": self.bound, "ratio": self.ratio}
         return {
-            **{
-                name: getattr(self, name)
-                for name in ("theorem", "verdict", "reason", "quantity", "audited_rounds")
-            },
-            **{
-                name: value if value is not None and math.isfinite(value) else None
-                for name, value in numbers.items()
-            },
+            **{name: getattr(self, name) for name in ("theorem", "verdict", "reason", "quantity", "audited_rounds")},
+            **{name: value if value is not None and math.isfinite(value) else None for name, value in numbers.items()},
         }
 
 

@@ -30,9 +30,7 @@ class Settings:
     def get(self, name: str, default: Any = _REQUIRED) -> Any:
         value = self.keywords.get(name, getattr(self.learner, name, None))
         if value is None and default is _REQUIRED:
-            raise NotApplicable(
-                f"it needs the learner's {name}; pass {name}=, or give the learner that attribute"
-            )
+            raise NotApplicable(f"it needs the learner's {name}; pass {name}=, or give the learner that attribute")
         return default if value is None else value
 
 
@@ -51,7 +49,7 @@ class Path:
     def changed(self) -> Flags:
         return self.at[1:] != self.at[:-1]
 
-    def around(self, of_states: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+    def around(self, of_states: Callable[[Floats], Any]) -> tuple[Any, Any]:
         """A function of the weights, which it takes as rows, before and after each round."""
         values = of_states(self.states)[self.at]
         return values[:-1], values[1:]
@@ -63,7 +61,7 @@ class Path:
     def squares(self) -> tuple[Floats, Floats]:
         return self.around(lambda states: np.einsum("ij,ij->i", states, states))
 
-    def dots_after(self, rows: Any) -> Floats:
+    def dots_after(self, rows: Any) -> Any:
         """Each round's new weights times that round's row."""
         if not sparse.issparse(rows):
             return np.einsum("ij,ij->i", self.states[self.at[1:]], rows)
@@ -129,9 +127,7 @@ class Run:
     def audited(self) -> "Run":
         """The rounds for which the weights are known."""
         rounds = slice(self.weights.n_rounds)
-        return replace(
-            self, scores=self.scores[rounds], margins=self.margins[rounds], updates=self.updates[rounds]
-        )
+        return replace(self, scores=self.scores[rounds], margins=self.margins[rounds], updates=self.updates[rounds])
 
     @cached_property
     def step_size(self) -> float | None:

@@ -90,20 +90,14 @@ def _unit(draw: Draw) -> Stream:
 
 def _given_margin(draw: Draw) -> Stream:
     margin = draw.settings.get("gamma", 0.1) * draw.choose(1.01, 1.5)
-    return streams.separable(
-        8 * draw.length, draw.width, margin, margin * draw.choose(1.2, 2, 4, 10), draw.seed()
-    )
+    return streams.separable(8 * draw.length, draw.width, margin, margin * draw.choose(1.2, 2, 4, 10), draw.seed())
 
 
 def _boolean(draw: Draw) -> Stream:
     relevant = int(draw.rng.integers(1, min(draw.width, 4) + 1))
     X, y = streams.disjunction(draw.length, draw.width, relevant, draw.choose(0.1, 0.5), draw.seed())
     X, y = X[X.any(axis=1)][:, draw.rng.permutation(draw.width)], y[X.any(axis=1)]
-    return (
-        streams.greedy(draw.make, (X[:20], y[:20]), min(draw.length, 60))
-        if len(y) and draw.choose(0, 1)
-        else (X, y)
-    )
+    return streams.greedy(draw.make, (X[:20], y[:20]), min(draw.length, 60)) if len(y) and draw.choose(0, 1) else (X, y)
 
 
 def _vertices(draw: Draw) -> Stream:
@@ -157,10 +151,7 @@ def candidates(
         except ol.DivergenceError:  # a fixed rate is too large for this scale
             continue
         if len(y) and is_regression:
-            y = (
-                X @ rng.normal(size=X.shape[1]) / draw.scale
-                + rng.normal(size=len(y)) * (inputs != "separable") / 3
-            )
+            y = X @ rng.normal(size=X.shape[1]) / draw.scale + rng.normal(size=len(y)) * (inputs != "separable") / 3
         elif len(y) > 2 and isinstance(learner, ol.Multiclass | ol.OneVsRest):
             y = np.where((y > 0) & (draw.choose(0, 1) * X[:, 0] > 0), 2, y)
         if len(y) and (not isinstance(learner, ol.Multiclass) or len(set(y)) > 1):

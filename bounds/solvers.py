@@ -19,9 +19,7 @@ _WORK = 3e8  # how many non-zeros one coordinate descent may visit
 
 
 def row_squares(Z: Any) -> Floats:
-    return (
-        np.asarray(Z.multiply(Z).sum(axis=1)).ravel() if sparse.issparse(Z) else np.einsum("ij,ij->i", Z, Z)
-    )
+    return np.asarray(Z.multiply(Z).sum(axis=1)).ravel() if sparse.issparse(Z) else np.einsum("ij,ij->i", Z, Z)
 
 
 def hard_margin(Z: Any, targets: Floats, radius: float) -> Floats | None:

@@ -12,13 +12,11 @@ from bounds.inputs import new_learner
 from bounds.solvers import Floats
 from onlinelin import ParameterError
 
-Stream = tuple[Floats, Any]
+Stream = tuple[Any, Any]
 _GATES = {"and": [-1, -1, -1, 1], "or": [-1, 1, 1, 1], "xor": [-1, 1, 1, -1], "nand": [1, 1, 1, -1]}
 
 
-def separable(
-    n: int = 1000, width: int = 10, margin: float = 0.1, radius: float = 1.0, seed: int = 0
-) -> Stream:
+def separable(n: int = 1000, width: int = 10, margin: float = 0.1, radius: float = 1.0, seed: int = 0) -> Stream:
     """Rows of norm `radius`, which a random hyperplane through the origin separates by at least `margin`."""
     return drifting(n, width, 0.0, margin, radius, seed)
 
@@ -51,9 +49,7 @@ def noisy(stream: Stream, noise: float = 0.1, seed: int = 0) -> Stream:
     return X, np.where(np.random.default_rng([seed, 1]).random(len(y)) < noise, -y, y)
 
 
-def disjunction(
-    n: int = 1000, width: int = 100, relevant: int = 3, density: float = 0.5, seed: int = 0
-) -> Stream:
+def disjunction(n: int = 1000, width: int = 100, relevant: int = 3, density: float = 0.5, seed: int = 0) -> Stream:
     """Boolean rows, positive if any of the first `relevant` features is on, which is so for about half.
 
     Each other feature is on with probability `density`.
@@ -94,7 +90,7 @@ def spiral(learner: Any, margin: float = 1 / 32, threshold: Any = 0.0, max_round
     `threshold` is a number, or a function of the round (from 1) and the weights. The stream ends when no such
     row is left. A Perceptron without an intercept then has made 1/margin² mistakes, or one fewer.
     """
-    learner, rows, side = new_learner(learner), [], math.sqrt(1 - margin**2)
+    learner, rows, side = new_learner(learner), list[tuple[Floats, int]](), math.sqrt(1 - margin**2)
     while len(rows) < max_rounds:
         offset = float(learner.score_one(np.zeros(3)))
         w = np.array([float(learner.score_one(axis)) - offset for axis in np.eye(3)])
@@ -117,17 +113,9 @@ def greedy(learner: Any, pool: Stream, n: int = 100) -> Stream:
     """
     learner, (X, y), chosen = new_learner(learner), pool, []
     for _ in range(n):
-        scores = (
-            learner.score_many(X)
-            if hasattr(learner, "score_many")
-            else [learner.score_one(x.copy()) for x in X]
-        )
+        scores = learner.score_many(X) if hasattr(learner, "score_many") else [learner.score_one(x.copy()) for x in X]
         margins = y * np.asarray(scores, np.float64)
-        row = (
-            np.argmax(np.where(margins <= 0, margins, -np.inf))
-            if (margins <= 0).any()
-            else np.argmin(margins)
-        )
+        row = np.argmax(np.where(margins <= 0, margins, -np.inf)) if (margins <= 0).any() else np.argmin(margins)
         chosen.append(row)
         learner.learn_one(X[row].copy(), int(y[row]))
     return X[chosen], y[chosen]

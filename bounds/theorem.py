@@ -81,9 +81,7 @@ class Theorem:
 
     def judge(self, run: Run) -> Result:
         if not (is_finite := np.isfinite(run.margins)).all():
-            reason = (
-                f"the bound is broken: the score at round {is_finite.argmin() + 1} is not a finite number"
-            )
+            reason = f"the bound is broken: the score at round {is_finite.argmin() + 1} is not a finite number"
             return Result(self.name, "violated", reason, self.observed, broken_at=int(is_finite.argmin()) + 1)
         try:
             if run.kind not in self.kinds:
@@ -99,9 +97,7 @@ class Theorem:
         return self._verdict(run, u, sides, failure)
 
     def _verdict(self, run: Run, u: Floats, sides: Sides, failure: ProofFailure | None) -> Result:
-        observed, bound = np.broadcast_arrays(
-            sides.observed, np.where(np.isnan(sides.bound), np.inf, sides.bound)
-        )
+        observed, bound = np.broadcast_arrays(sides.observed, np.where(np.isnan(sides.bound), np.inf, sides.bound))
         with np.errstate(invalid="ignore", over="ignore"):
             slack = run.tolerance * (np.abs(bound) + sides.scale) + 1e-9
             broken = np.flatnonzero(observed > bound + slack)
@@ -111,7 +107,8 @@ class Theorem:
         if len(broken):
             first = broken[0]
             reasons.append(
-                f"the bound is broken at round {first + 1}: {self.observed} {observed[first]:.10g} > {bound[first]:.10g}"
+                f"the bound is broken at round {first + 1}: {self.observed} {observed[first]:.10g} > "
+                f"{bound[first]:.10g}"
             )
         if failure:
             reasons.append(str(failure))
@@ -136,16 +133,14 @@ class Theorem:
         is_finite = run.weights.around(lambda states: np.isfinite(states).all(axis=1))[1]
         failures = []
         for step in [ProofStep("the weights stay finite", 1.0 * ~is_finite, 0.0), *self.audit(run, u)]:
-            left, right, scale, where = np.broadcast_arrays(
-                step.left, step.right, step.scale, step.where, run.margins
-            )[:4]
+            left, right, scale, where = np.broadcast_arrays(step.left, step.right, step.scale, step.where, run.margins)[
+                :4
+            ]
             excess = np.abs(left - right) if step.is_identity else left - right
             rounds = np.flatnonzero(where & (excess > run.tolerance * (scale + np.abs(left) + np.abs(right))))
             if len(rounds):
                 t = rounds[0]
-                failures.append(
-                    ProofFailure(int(t) + 1, step.name, float(left[t]), float(right[t]), step.is_identity)
-                )
+                failures.append(ProofFailure(int(t) + 1, step.name, float(left[t]), float(right[t]), step.is_identity))
         return min(failures, key=lambda failure: failure.round, default=None)
 
 

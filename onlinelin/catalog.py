@@ -68,7 +68,7 @@ def make(name: str, parameters: dict[str, Any], suggest: Callable[[type, str], A
     for part, choices in _PARTS.items():
         default = getattr(factory.func, part, None)
         if part in own and (isinstance(rest.get(part), str) or default is not None):
-            kind = _chosen(part, rest[part].lower(), choices) if part in rest else type(default)
+            kind: Any = _chosen(part, rest[part].lower(), choices) if part in rest else type(default)
             given = {key: rest.pop(key) for key in parameter_names(kind) if key in rest}
             rest[part] = _built(partial(kind), given, suggest)
     if unknown := [key for key in rest if key not in own]:
@@ -103,9 +103,7 @@ def _built(factory: partial[Any], given: dict[str, Any], suggest: Callable[[type
             if suggest and (value := suggest(kind, field.name)) is not None:
                 given[field.name] = value
             elif field.default is dataclasses.MISSING:
-                raise ParameterError(
-                    f"{kind.__name__} has no default {field.name}; give one, as {field.name}=VALUE"
-                )
+                raise ParameterError(f"{kind.__name__} has no default {field.name}; give one, as {field.name}=VALUE")
     return factory(**given)
 
 

@@ -38,9 +38,7 @@ def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = _SIZE) -
     return list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
-def line(
-    ax: Any, style: int, x: Any, y: Any, label: str | None, *, marked: bool = False, **overrides: Any
-) -> None:
+def line(ax: Any, style: int, x: Any, y: Any, label: str | None, *, marked: bool = False, **overrides: Any) -> None:
     style %= len(COLOURS)
     look = {"color": COLOURS[style], "linestyle": _DASHES[style], "linewidth": 1.8}
     marks = {"marker": _MARKERS[style], "markersize": 5} if marked else {}

@@ -120,9 +120,7 @@ class Graph(Kernel):
         weights = self.edges[:, 2] if self.edges.shape[1] == 3 else np.ones(len(ends))
         heaviest_first = np.argsort(-weights)
         ends, first = np.unique(ends[heaviest_first], axis=0, return_index=True)
-        upper = coo_array(
-            (weights[heaviest_first][first], ends.T.astype(np.int32)), shape=(self.size, self.size)
-        )
+        upper = coo_array((weights[heaviest_first][first], ends.T.astype(np.int32)), shape=(self.size, self.size))
         laplacian = csgraph.laplacian((upper + upper.T).tocsr()).tocsr()
         count, component = csgraph.connected_components(upper, directed=False)
         matrix = np.zeros((self.size, self.size))
@@ -158,9 +156,7 @@ class Graph(Kernel):
             raise InputError(f"under a graph kernel an example is [vertex], not {rows.shape[1]:,} features")
         vertices = rows[:, 0]
         if (is_bad := (vertices < 0) | (vertices >= self.size) | (vertices % 1 != 0)).any():
-            raise InputError(
-                f"{vertices[is_bad][0]:g} is not a vertex of this graph, which has {self.size:,}"
-            )
+            raise InputError(f"{vertices[is_bad][0]:g} is not a vertex of this graph, which has {self.size:,}")
         return vertices.astype(np.intp)
 
 

@@ -109,9 +109,7 @@ class Exponential(Link):
     start: float = 1.0
 
     is_signed = False
-    _functions = LinkFunctions(
-        _exponent, _exponential, _unnormalised, lambda start, _: (2.0**start, 2.0**start, 1.0)
-    )
+    _functions = LinkFunctions(_exponent, _exponential, _unnormalised, lambda start, _: (2.0**start, 2.0**start, 1.0))
 
     def _check(self) -> None:
         self._require_number("start", 1e-18, 1e18, closed=True)
@@ -127,9 +125,7 @@ class Softmax(Link):
 
     is_signed = False
     constants = 2
-    _functions = LinkFunctions(
-        _exponent, _exponential, _sum_to_one, lambda _, count: (1.0, 1.0, 1 / max(count, 1))
-    )
+    _functions = LinkFunctions(_exponent, _exponential, _sum_to_one, lambda _, count: (1.0, 1.0, 1 / max(count, 1)))
 
 
 class Balanced(Link):

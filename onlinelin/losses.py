@@ -164,9 +164,7 @@ def pinball(e: ArrayLike, quantile: float = 0.5) -> Any:
     return np.maximum(np.multiply(1.0 - quantile, e), np.multiply(-quantile, e))
 
 
-@_trainable(
-    REGRESSION_LOSSES, lambda e, epsilon: np.sign(e) if abs(e) > epsilon else 0.0, (-5e-324, math.inf)
-)
+@_trainable(REGRESSION_LOSSES, lambda e, epsilon: np.sign(e) if abs(e) > epsilon else 0.0, (-5e-324, math.inf))
 def epsilon_insensitive(e: ArrayLike, epsilon: float = 0.1) -> Any:
     """max(0, |e| − ε)."""
     return np.maximum(0.0, np.fabs(e) - epsilon)

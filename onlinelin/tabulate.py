@@ -21,10 +21,7 @@ def table(rows: Sequence[Sequence[Any]], *, left: int = 1) -> str:
     cells = [list(map(cell, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     aligned = (
-        [
-            text.ljust(w) if j < left else text.rjust(w)
-            for j, (text, w) in enumerate(zip(row, widths, strict=True))
-        ]
+        [text.ljust(w) if j < left else text.rjust(w) for j, (text, w) in enumerate(zip(row, widths, strict=True))]
         for row in cells
     )
     return "\n".join("  ".join(row).rstrip() for row in aligned)

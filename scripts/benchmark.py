@@ -11,13 +11,11 @@ import os
 import warnings
 from pathlib import Path
 
-SUITES = ("core", "family")
+SUITES = ("core", "family", "grid", "scaling", "text", "files", "sequences", "mixing", "checks")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
     parser.add_argument("--data", type=Path, help="public data sets, for the suites that use them")
     parser.add_argument("--only", default="", help="time only the cells whose name has this text")

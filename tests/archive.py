@@ -26,12 +26,20 @@ def zoo_entry(model):
 MODELS = {name: zoo_entry(specimen.model) for name, specimen in ZOO.items()} | {
     "named-averaged": (ol.Perceptron(average=True), as_dicts(ROWS), np.where(SIGNS > 0, "spam", "ham")),
     "budget": (ol.KernelPerceptron(budget=5, seed=3), ROWS, SIGNS),
-    "postings": (ol.KernelPerceptron(), sparse.hstack([sparse.csr_array((40, 2000)), sparse.csr_array(ROWS)], "csr"), SIGNS),
+    "postings": (
+        ol.KernelPerceptron(),
+        sparse.hstack([sparse.csr_array((40, 2000)), sparse.csr_array(ROWS)], "csr"),
+        SIGNS,
+    ),
     "graph": (ol.KernelPerceptron(ol.kernels.Graph([(i, i + 1) for i in range(39)])), np.arange(40)[:, None], SIGNS),
     "hashed-text": (Pipeline([BagOfWords(2), Hasher(8)], ol.Perceptron()), list(map(" ".join, WORDS)), SIGNS),
     "standardised": (Pipeline(Standardizer(), ol.Perceptron()), as_dicts(ROWS), SIGNS),
-    "structured": (ol.StructuredPerceptron(), [[[word] for word in row] for row in WORDS], [[word[-1] for word in row] for row in WORDS]),
-}  # fmt: skip
+    "structured": (
+        ol.StructuredPerceptron(),
+        [[[word] for word in row] for row in WORDS],
+        [[word[-1] for word in row] for row in WORDS],
+    ),
+}
 
 
 def outcome(model, name):
@@ -53,7 +61,5 @@ if __name__ == "__main__":
         model.save(folder / f"{name}.npz")
         expected[name] = outcome(model, name)
     listing.write_text(
-        "{\n"
-        + ",\n".join(f"{json.dumps(name)}: {json.dumps(expected[name])}" for name in sorted(expected))
-        + "\n}\n"
+        "{\n" + ",\n".join(f"{json.dumps(name)}: {json.dumps(expected[name])}" for name in sorted(expected)) + "\n}\n"
     )

@@ -14,8 +14,6 @@ def environment(**changes):
 
 def python(*arguments, cwd=None, stdin=None, check=True, **changes):
     command = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(
-        command, cwd=cwd, input=stdin, env=environment(**changes), capture_output=True, text=True
-    )
+    done = subprocess.run(command, cwd=cwd, input=stdin, env=environment(**changes), capture_output=True, text=True)
     assert not (check and done.returncode), done.stderr
     return done

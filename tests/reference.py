@@ -132,9 +132,7 @@ def alma(X, y, alpha, B, C, p):
 def _tau(loss, squared, variant, C):
     if squared == 0:
         return 0.0
-    return {"PA": loss / squared, "PA-I": min(C, loss / squared), "PA-II": loss / (squared + 1 / (2 * C))}[
-        variant
-    ]
+    return {"PA": loss / squared, "PA-I": min(C, loss / squared), "PA-II": loss / (squared + 1 / (2 * C))}[variant]
 
 
 def passive_aggressive(X, y, variant, C=1.0):

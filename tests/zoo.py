@@ -56,11 +56,7 @@ def positional_weights(model):
     weights = model.weights
     if model.feature_names is not None:
         weights = weights[..., np.argsort(model.feature_names)]
-    return (
-        np.concatenate([weights, np.expand_dims(model.intercept, -1)], axis=-1)
-        if model.fit_intercept
-        else weights
-    )
+    return np.concatenate([weights, np.expand_dims(model.intercept, -1)], axis=-1) if model.fit_intercept else weights
 
 
 def with_one(X):
@@ -155,9 +151,13 @@ ZOO = {
     "pegasos": Specimen(ol.Pegasos(0.05), linear(ref.pegasos, 0.05, False)),
     "projected-pegasos": Specimen(ol.Pegasos(0.05, project=True), linear(ref.pegasos, 0.05, True)),
     "sgd": Specimen(ol.SGD(), linear(ref.sgd, hinge_slope, None)),
-    "decaying-sgd": Specimen(ol.SGD("logistic", 0.5, "decaying", 0.1), linear(ref.sgd, logistic_slope, 0.5, "decaying", 0.1)),
+    "decaying-sgd": Specimen(
+        ol.SGD("logistic", 0.5, "decaying", 0.1), linear(ref.sgd, logistic_slope, 0.5, "decaying", 0.1)
+    ),
     "adagrad": Specimen(ol.SGD("hinge", 0.5, "adagrad", 0.1), linear(ref.sgd, hinge_slope, 0.5, "adagrad", 0.1)),
-    "second-order": Specimen(ol.SecondOrderPerceptron(2.0, covariance="full"), linear(ref.second_order_perceptron, 2.0)),
+    "second-order": Specimen(
+        ol.SecondOrderPerceptron(2.0, covariance="full"), linear(ref.second_order_perceptron, 2.0)
+    ),
     "diagonal-second-order": Specimen(ol.SecondOrderPerceptron(2.0), linear(ref.diagonal_second_order_perceptron, 2.0)),
     "arow": Specimen(ol.AROW(2.0, covariance="full"), linear(ref.arow, 2.0, False)),
     "diagonal-arow": Specimen(ol.AROW(2.0), linear(ref.arow, 2.0, True)),
@@ -169,12 +169,15 @@ ZOO = {
     "own-rule": Specimen(Relaxation(), linear(ref.passive_aggressive, "PA")),
     "joint-perceptron": Specimen(ol.Multiclass(**THREE), linear(ref.joint, 3, lambda m, q: 1 if m <= 0 else None)),
     "joint-pa": Specimen(
-        ol.Multiclass(ol.PassiveAggressive("PA"), **THREE), linear(ref.joint, 3, lambda m, q: (1 - m) / q if m < 1 else None)
+        ol.Multiclass(ol.PassiveAggressive("PA"), **THREE),
+        linear(ref.joint, 3, lambda m, q: (1 - m) / q if m < 1 else None),
     ),
     "joint-arow": Specimen(ol.Multiclass(ol.AROW(covariance="full"), **THREE), linear(ref.joint_arow, 3, 1, False)),
     "softmax": Specimen(ol.Multiclass(ol.SGD("logistic", 0.2, l2=0.1), **THREE), linear(ref.softmax, 3, 0.2, 0.1)),
-    "ovr-averaged": Specimen(ol.OneVsRest(ol.Perceptron(average=True), **THREE), one_vs_rest(linear(ref.averaged_perceptron))),
+    "ovr-averaged": Specimen(
+        ol.OneVsRest(ol.Perceptron(average=True), **THREE), one_vs_rest(linear(ref.averaged_perceptron))
+    ),
     "ovr-kernel-romma": Specimen(
         ol.OneVsRest(ol.ROMMA(kernel=GAUSSIAN), **THREE), one_vs_rest(in_kernel(gaussian, ref.romma))
     ),
-}  # fmt: skip
+}

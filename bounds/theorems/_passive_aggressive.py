@@ -21,14 +21,14 @@ def approach(run: Run, u: Floats) -> tuple[Floats, Floats]:
 
 class PassiveAggressiveTheorem(Theorem):
     observed = "squared loss"
-    kinds: tuple[str, ...] = ("binary", "multiclass", "regression")  # type: ignore[misc]
+    kinds: ClassVar[tuple[str, ...]] = ("binary", "multiclass", "regression")
     variant: ClassVar[str]
     step: ClassVar[str]
     """The least Δ of a round, in words."""
 
     def is_about(self, learner: Any) -> bool:
-        regressors = (ol.PassiveAggressiveRegressor,) if "regression" in self.kinds else ()
-        return isinstance(learner, (ol.PassiveAggressive, *regressors)) and learner.variant == self.variant
+        is_regressor = isinstance(learner, ol.PassiveAggressiveRegressor) and "regression" in self.kinds
+        return (is_regressor or isinstance(learner, ol.PassiveAggressive)) and learner.variant == self.variant
 
     def learners(self) -> list[Any]:
         linear = ol.PassiveAggressive(self.variant, 0.5)

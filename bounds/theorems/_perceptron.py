@@ -51,45 +51,37 @@ def root_comparator(run: Run, radius: float) -> Floats:
         return radius * math.sqrt(u @ u) + math.sqrt(epochs * (losses @ losses))
 
     def next_c(u: Floats, losses: Floats) -> float:
-        return np.sqrt(epochs * (u @ u) / (losses @ losses)) / (2 * radius)
+        return float(np.sqrt(epochs * (u @ u) / (losses @ losses)) / (2 * radius))
 
     return run.problem.fit(("root", epochs, radius), cost, next_c, squared=True)
 
 
 def starts_at_zero(run: Run) -> ProofStep:
-    return ProofStep(
-        "w₁ = 0", run.weights.squares[0], 0.0, where=np.arange(run.n_rounds) == 0, is_identity=True
-    )
+    return ProofStep("w₁ = 0", run.weights.squares[0], 0.0, where=np.arange(run.n_rounds) == 0, is_identity=True)
 
 
 def progress(run: Run, u: Floats, fired: Any, step: float | None = None) -> ProofStep:
     before, after = run.weights.dots(u)
     size = np.sqrt((u @ u) * np.maximum(*run.weights.squares))
     due = (step or run.step_size or 1.0) * fired * run.margins_of(u)
-    return ProofStep(
-        "(A) u·w + η·u·z ≤ u·w′ on an update, and u·w ≤ u·w′ otherwise", before + due, after, size
-    )
+    return ProofStep("(A) u·w + η·u·z ≤ u·w′ on an update, and u·w ≤ u·w′ otherwise", before + due, after, size)
 
 
 def growth(run: Run, fired: Any, extra: float = 0.0, step: float | None = None) -> ProofStep:
     before, after = run.weights.squares
     allowed = (step or run.step_size or 1.0) ** 2 * fired * (run.squared + extra)
     term = "η²‖x‖² + 2ηβ" if extra else "η²‖x‖²"
-    return ProofStep(
-        f"(B) ‖w′‖² ≤ ‖w‖² + {term} on an update, and ‖w′‖ ≤ ‖w‖ otherwise", after, before + allowed
-    )
+    return ProofStep(f"(B) ‖w′‖² ≤ ‖w‖² + {term} on an update, and ‖w′‖ ≤ ‖w‖ otherwise", after, before + allowed)
 
 
 def is_perceptron(learner: Any) -> bool:
     if isinstance(learner, ol.LinearThreshold):
         return isinstance(learner.link, ol.links.Identity) and not learner.threshold
-    return isinstance(learner, ol.KernelPerceptron) or (
-        isinstance(learner, ol.Perceptron) and not learner.margin
-    )
+    return isinstance(learner, ol.KernelPerceptron) or (isinstance(learner, ol.Perceptron) and not learner.margin)
 
 
 class PerceptronTheorem(Theorem):
-    kinds: tuple[str, ...] = ("binary", "multiclass")  # type: ignore[misc]
+    kinds = ("binary", "multiclass")
 
     def is_about(self, learner: Any) -> bool:
         return is_perceptron(learner)

@@ -34,9 +34,7 @@ class SecondOrderTheorem(Theorem):
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
         path, ridge = run.weights, run.settings.get(self.ridge)
         rows, thetas = np.flatnonzero(run.updates), np.zeros_like(path.states[:1])
-        thetas = np.cumsum(np.vstack([thetas, dense(run.problem.Z[run.order[rows]])]), axis=0)[
-            np.cumsum(run.updates)
-        ]
+        thetas = np.cumsum(np.vstack([thetas, dense(run.problem.Z[run.order[rows]])]), axis=0)[np.cumsum(run.updates)]
         after = np.einsum("ij,ij->i", thetas, path.states[path.at[1:]])
         # Rounding in w is magnified by the square root of A's condition number.
         size = np.linalg.norm(thetas, axis=1) * np.sqrt(path.squares[1]) + 1

@@ -35,9 +35,7 @@ class ALMA(Theorem):
     rank = 6.31
     source = "Gentile 2000, Theorem 1, first part"
     assumptions = "B = √8/α and C = √2; u separates the normalised rows by γ"
-    inequality = (
-        r"U \le \frac{2 (p - 1)}{\gamma^2} \left(\frac{2}{\alpha} - 1\right)^2 + \frac{8}{\alpha} - 4"
-    )
+    inequality = r"U \le \frac{2 (p - 1)}{\gamma^2} \left(\frac{2}{\alpha} - 1\right)^2 + \frac{8}{\alpha} - 4"
     observed = "updates"
     inputs = "separable"
 
@@ -53,9 +51,7 @@ class ALMA(Theorem):
             raise NotApplicable("it needs B = √8/alpha and C = √2")
         run = _normalised(run)
         u = separator(run)
-        better = (
-            run.problem.rescaled(solvers.least_norm(run.problem.Z, norm.dual.p, 1.0)) if norm.p > 2 else None
-        )
+        better = run.problem.rescaled(solvers.least_norm(run.problem.Z, norm.dual.p, 1.0)) if norm.p > 2 else None
         return u if better is None else min(u, better, key=norm.dual.norm)
 
     def sides(self, run: Run, u: Floats) -> Sides:
@@ -71,13 +67,9 @@ class ALMA(Theorem):
         old, new = run.weights.around(lambda w: norm.dual.weights(w) @ u)
         moved = old + run.updates * C / np.sqrt((norm.p - 1) * k) * _normalised(run).margins_of(u)
         yield starts_at_zero(run)
-        yield ProofStep(
-            "‖θ′‖ₚ² ≤ min(1, ‖θ‖ₚ² + (C² + 2(1 − α)BC)/k)", after**2, np.minimum(1, before**2 + allowed)
-        )
+        yield ProofStep("‖θ′‖ₚ² ≤ min(1, ‖θ‖ₚ² + (C² + 2(1 − α)BC)/k)", after**2, np.minimum(1, before**2 + allowed))
         least = np.minimum(moved, moved / np.sqrt(1 + allowed))
-        yield ProofStep(
-            "u·θ′ is at least u·(θ + ηẑ) over the largest rescaling", least, new, norm.dual.norm(u)
-        )
+        yield ProofStep("u·θ′ is at least u·(θ + ηẑ) over the largest rescaling", least, new, norm.dual.norm(u))
 
 
 class NoisyALMA(ALMA):

@@ -72,11 +72,7 @@ def _bound(link: LinkRun, u: Floats) -> Floats:
     else:
         reach = link.rate * link.largest_value
         is_normalised = isinstance(link.potential, Simplex)
-        price = (
-            log_cosh(reach)
-            if is_normalised
-            else link.threshold * link.rate * (np.expm1(reach) - reach) / reach
-        )
+        price = log_cosh(reach) if is_normalised else link.threshold * link.rate * (np.expm1(reach) - reach) / reach
         top, bottom = (
             link.distance(u) + 1e-13 * link.potential.value(link.origin),
             link.rate * average - price,

@@ -61,9 +61,7 @@ class Collins(Theorem):
         return min(candidates, key=bound)[0]
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        return Sides(
-            np.cumsum(run.mistakes), largest_count(np.cumsum(run.losses_of(u)), run.radius_squared * (u @ u))
-        )
+        return Sides(np.cumsum(run.mistakes), largest_count(np.cumsum(run.losses_of(u)), run.radius_squared * (u @ u)))
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
         yield starts_at_zero(run)
@@ -71,9 +69,7 @@ class Collins(Theorem):
         yield growth(run, run.mistakes, step=run.settings.get("rate"))
 
     def tight(self) -> Case:
-        return Case(
-            ol.StructuredPerceptron(), [[[f"word{i}"]] for i in range(64)], [["AB"[i % 2]] for i in range(64)]
-        )
+        return Case(ol.StructuredPerceptron(), [[[f"word{i}"]] for i in range(64)], [["AB"[i % 2]] for i in range(64)])
 
 
 class Sentences(Problem):
@@ -84,16 +80,12 @@ class Sentences(Problem):
         self.n_tags, self.ends = len(tags), np.cumsum([len(sentence) for sentence in X])
         indices = [columns[name] for sentence in X for token in sentence for name in token]
         starts = np.cumsum([0, *(len(token) for sentence in X for token in sentence)])
-        self.tokens = sparse.csr_array(
-            (np.ones(len(indices)), indices, starts), shape=(self.ends[-1], len(names))
-        )
+        self.tokens = sparse.csr_array((np.ones(len(indices)), indices, starts), shape=(self.ends[-1], len(names)))
         self.gold = np.array([codes[tag] for tags in y for tag in tags])
         self.lengths = np.diff(self.ends, prepend=0)
         self.owners = np.repeat(np.arange(len(X)), self.lengths)
         entries = self.tokens.tocoo()
-        counts = sparse.csr_array(
-            (entries.data, (self.owners[entries.row], entries.col)), shape=(len(X), len(names))
-        )
+        counts = sparse.csr_array((entries.data, (self.owners[entries.row], entries.col)), shape=(len(X), len(names)))
         squared = 2 * solvers.row_squares(counts) + 2 * (self.lengths - 1) ** 2
         empty = sparse.csr_array((0, (len(names) + self.n_tags) * self.n_tags))
         super().__init__(empty, squared, np.ones(len(X)), publish=lambda u: u.reshape(-1, len(tags)))
@@ -151,9 +143,7 @@ def play(learner: Any, X: Any, y: Any, epochs: int, keywords: Mapping[str, Any],
             if recorder and not recorder.is_full:
                 unseen = np.zeros((len(whole.feature_names) - learner.width, problem.n_tags))
                 recorder.add(np.vstack([learner.weights.T, unseen, learner.transitions]).ravel())
-    margins, updates = (
-        np.concatenate([getattr(trace, name) for trace in traces]) for name in ("scores", "updates")
-    )
+    margins, updates = (np.concatenate([getattr(trace, name) for trace in traces]) for name in ("scores", "updates"))
     return Run(
         problem,
         Settings(learner, keywords),
@@ -161,6 +151,6 @@ def play(learner: Any, X: Any, y: Any, epochs: int, keywords: Mapping[str, Any],
         margins,
         margins,
         updates,
-        recorder and recorder.path(),
+        recorder.path() if recorder else None,
         1e-9,
     )

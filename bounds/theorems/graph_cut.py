@@ -16,7 +16,7 @@ from bounds.theorems._perceptron import growth, largest_count, starts_at_zero
 
 
 class GraphCut(Theorem):
-    """The comparator is a labelling of the vertices: each takes its commoner label, or its neighbours' if it has none."""
+    """The comparator labels each vertex with its commoner label, or with its neighbours' if it has none."""
 
     name = "graph-cut"
     rank = 1.8
@@ -76,8 +76,8 @@ def _adjacency(run: Run) -> Any:
     for first, second, *weight in graph.edges.tolist():
         for ends in ((int(first), int(second)), (int(second), int(first))):
             heaviest[ends] = max(heaviest.get(ends, 0.0), *weight or [1.0])
-    ends = np.array(list(heaviest), np.int32).reshape(-1, 2).T
-    return sparse.csr_array((list(heaviest.values()), ends), shape=(graph.size, graph.size))
+    places = np.array(list(heaviest), np.int32).reshape(-1, 2).T
+    return sparse.csr_array((list(heaviest.values()), places), shape=(graph.size, graph.size))
 
 
 def _vertices(run: Run) -> Any:

@@ -15,6 +15,4 @@ class Hinge(PerceptronTheorem):
     inequality = r"M \le H(L, R \lVert u \rVert)"
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        return Sides(
-            np.cumsum(run.mistakes), largest_count(np.cumsum(run.losses_of(u)), run.radius_squared * (u @ u))
-        )
+        return Sides(np.cumsum(run.mistakes), largest_count(np.cumsum(run.losses_of(u)), run.radius_squared * (u @ u)))

@@ -48,18 +48,14 @@ class Littlestone(Theorem):
     def sides(self, run: Run, u: Floats) -> Sides:
         alpha, threshold = _parameters(run)
         promotions = u.sum() * (1 + math.log(threshold, alpha))
-        return Sides(
-            np.cumsum(run.mistakes), (alpha + 1) * promotions + alpha * len(u) / ((alpha - 1) * threshold)
-        )
+        return Sides(np.cumsum(run.mistakes), (alpha + 1) * promotions + alpha * len(u) / ((alpha - 1) * threshold))
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
         (alpha, threshold), path, relevant = _parameters(run), run.weights, np.flatnonzero(u)
         is_positive = run.problem.signs[run.order] > 0
         promoted, demoted = run.mistakes & is_positive, run.mistakes & ~is_positive
         before, after = path.around(lambda w: w.sum(axis=1))
-        levels = path.around(
-            lambda w: np.log(np.maximum(w[:, relevant], 1e-300)).sum(axis=1) / math.log(alpha)
-        )
+        levels = path.around(lambda w: np.log(np.maximum(w[:, relevant], 1e-300)).sum(axis=1) / math.log(alpha))
         yield ProofStep("w₁ = 1", np.abs(path.states[0] - 1).max(), 0.0, 1.0, is_identity=True)
         yield ProofStep("no weight is negative", -path.around(lambda w: w.min(axis=1))[1], 0.0)
         yield ProofStep(

@@ -18,7 +18,7 @@ from onlinelin import distributed
 
 
 class Mixed:
-    """Iterative parameter mixing, for `bounds.check`: the rows are cut into shards in order, and a round is an epoch."""
+    """Parameter mixing, for `bounds.check`: the rows are cut into shards in order, and a round is an epoch."""
 
     def __init__(self, learner: Any = None, shards: int = 4, mixing: str = "uniform") -> None:
         self.learner, self.shards, self.mixing = learner or ol.Perceptron(), shards, mixing
@@ -69,9 +69,7 @@ class Mixing(Theorem):
 
     def tight(self) -> Case:
         X, y = streams.basis()
-        return Case(
-            Mixed(ol.Perceptron(fit_intercept=False), shards=3), np.tile(X, (3, 1)), np.tile(y, 3), epochs=2
-        )
+        return Case(Mixed(ol.Perceptron(fit_intercept=False), shards=3), np.tile(X, (3, 1)), np.tile(y, 3), epochs=2)
 
 
 def play(mixed: Mixed, X: Any, y: Any, epochs: int, keywords: Mapping[str, Any], audit: bool) -> Run:
@@ -86,16 +84,11 @@ def play(mixed: Mixed, X: Any, y: Any, epochs: int, keywords: Mapping[str, Any],
     for _ in range(epochs):
         workers = [copy.deepcopy(model) for _ in shards]
         mistakes = np.array(
-            [
-                w.learn_many(X[rows], signs[rows]).mistakes.sum()
-                for w, rows in zip(workers, shards, strict=True)
-            ]
+            [w.learn_many(X[rows], signs[rows]).mistakes.sum() for w, rows in zip(workers, shards, strict=True)]
         )
         model = distributed.merge(workers, mixed.mixing, start=model)
         counts.append(
-            mistakes @ mistakes / mistakes.sum()
-            if mixed.mixing == "mistakes" and mistakes.any()
-            else mistakes.mean()
+            mistakes @ mistakes / mistakes.sum() if mixed.mixing == "mistakes" and mistakes.any() else mistakes.mean()
         )
         states.append(np.append(model.weights, model.intercept)[: problem.width])
     path = Path(np.array(states), np.arange(epochs + 1)) if audit else None

@@ -30,9 +30,7 @@ class NormalisedMargin(Theorem):
     def comparator(self, run: Run) -> Floats:
         u, gamma = separator(run), run.settings.get("gamma")
         if (best := 1 / np.linalg.norm(u)) < gamma * (1 - 1e-12):
-            raise NotApplicable(
-                f"the best margin found, {best:.4g}, is under the learner's gamma of {gamma:.4g}"
-            )
+            raise NotApplicable(f"the best margin found, {best:.4g}, is under the learner's gamma of {gamma:.4g}")
         return u
 
     def sides(self, run: Run, u: Floats) -> Sides:

@@ -23,9 +23,7 @@ class NormalizedWinnow(Theorem):
     rank = 3.2
     source = "From Gentile and Warmuth 1998"
     assumptions = "u is in the simplex, and ηγ > ln cosh ηX"
-    inequality = (
-        r"M \le \frac{d(u, w_1) + \eta \sum_t \max(0, \gamma - u \cdot z_t)}{\eta \gamma - \ln \cosh \eta X}"
-    )
+    inequality = r"M \le \frac{d(u, w_1) + \eta \sum_t \max(0, \gamma - u \cdot z_t)}{\eta \gamma - \ln \cosh \eta X}"
     link: ClassVar[Any] = ol.links.Softmax()
 
     def is_about(self, learner: Any) -> bool:
@@ -75,9 +73,7 @@ def _best_bound(link: LinkRun, u: Floats) -> Floats:
     margins, rate, price = link.margins_of(u), link.rate, log_cosh(link.rate * link.largest_value)
     distance, levels = link.distance(u) + 1e-14, np.sort(margins)
     losses = levels * np.arange(1, len(levels) + 1) - np.cumsum(levels)
-    totals = np.where(
-        rate * levels > price[-1], (distance + rate * losses) / (rate * levels - price[-1]), np.inf
-    )
+    totals = np.where(rate * levels > price[-1], (distance + rate * losses) / (rate * levels - price[-1]), np.inf)
     if not np.isfinite(totals).any():
         return np.full(len(margins), np.inf)
     gamma = levels[np.argmin(totals)]

@@ -31,7 +31,7 @@ class PNormBound(Theorem):
 
     def comparator(self, run: Run) -> Floats:
         problem, q = run.problem, _norm(run).dual.p
-        candidates = [multiple * hinge_comparator(run) for multiple in (1, 0.7, 0.5, 0.3, 0.1)]
+        candidates: list[Any] = [multiple * hinge_comparator(run) for multiple in (1, 0.7, 0.5, 0.3, 0.1)]
         if problem.separator is not None and q < 2:
             candidates.append(problem.rescaled(solvers.least_norm(problem.Z, q, problem.radius)))
         return min((u for u in candidates if u is not None), key=lambda u: self.sides(run, u).bound[-1])
@@ -40,18 +40,14 @@ class PNormBound(Theorem):
         norm, losses = _norm(run), run.losses_of(u)
         a_squared = (norm.p - 1) * (np.maximum.accumulate(_sizes(run)) * norm.dual.norm(u)) ** 2
         by_squares = (np.sqrt(a_squared) + np.sqrt(np.cumsum(losses**2))) ** 2
-        return Sides(
-            np.cumsum(run.mistakes), np.minimum(largest_count(np.cumsum(losses), a_squared), by_squares)
-        )
+        return Sides(np.cumsum(run.mistakes), np.minimum(largest_count(np.cumsum(losses), a_squared), by_squares))
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
         norm, rate = _norm(run), general_form(run)[1] or 1.0
         before, after = run.weights.around(lambda w: norm.dual.norm(w) / rate)
         old, new = run.weights.around(lambda w: norm.dual.weights(w) @ u / rate)
         # A weight is θ^(p − 1), so for a large p a small θ is lost to underflow.
-        size = (
-            norm.dual.norm(u) * np.maximum(before, after) * (1 + 1e9 * len(u) * 1e-250 ** (1 / (norm.p - 1)))
-        )
+        size = norm.dual.norm(u) * np.maximum(before, after) * (1 + 1e9 * len(u) * 1e-250 ** (1 / (norm.p - 1)))
         yield starts_at_zero(run)
         yield ProofStep("u·θ + u·z ≤ u·θ′ on a mistake", old + run.mistakes * run.margins_of(u), new, size)
         allowed = run.mistakes * (norm.p - 1) * _sizes(run) ** 2

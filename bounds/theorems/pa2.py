@@ -12,9 +12,7 @@ class PA2(PassiveAggressiveTheorem):
     name = "pa2"
     rank = 4.4
     source = "Crammer et al. 2006, Theorem 5"
-    inequality = (
-        r"\sum_t \ell_t^2 \le \left(R^2 + \frac{1}{2C}\right) \left(\lVert u \rVert^2 + 2 C D^2\right)"
-    )
+    inequality = r"\sum_t \ell_t^2 \le \left(R^2 + \frac{1}{2C}\right) \left(\lVert u \rVert^2 + 2 C D^2\right)"
     variant = "PA-II"
     step = "ℓ²/(‖x‖² + 1/(2C)) − 2Cℓ*²"
 

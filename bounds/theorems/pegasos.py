@@ -60,7 +60,5 @@ def _squared_norms(run: Run) -> Floats:
     limit, norms = 1 / l2 if run.settings.get("project", False) else math.inf, [0.0]
     for t, (margin, squared) in enumerate(zip(run.margins.tolist(), run.squared.tolist(), strict=True), 1):
         keep, gain = 1 - 1 / t, (margin < 1) / (l2 * t)
-        norms.append(
-            min(limit, max(0.0, keep * keep * norms[-1] + gain * (2 * keep * margin + gain * squared)))
-        )
+        norms.append(min(limit, max(0.0, keep * keep * norms[-1] + gain * (2 * keep * margin + gain * squared))))
     return np.array(norms[:-1])

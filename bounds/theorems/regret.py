@@ -20,9 +20,7 @@ Loss = Callable[[Floats], Floats]
 def constant_rate(run: Run) -> float:
     get = run.settings.get
     if get("rate", None) is None or get("schedule", "constant") != "constant":
-        raise NotApplicable(
-            "it needs a constant step, given as rate=; for other steps the proof needs a projection"
-        )
+        raise NotApplicable("it needs a constant step, given as rate=; for other steps the proof needs a projection")
     if get("l2", 0.0):
         raise NotApplicable("its proof does not include weight decay; see Pegasos")
     return get("rate")
@@ -33,7 +31,10 @@ class Regret(Theorem):
     rank = 6.4
     source = "Zinkevich 2003"
     assumptions = "a convex loss f with gradients g, a constant step η, and no L2"
-    inequality = r"\sum_t f_t(w_t) \le \sum_t f_t(u) + \frac{\lVert u \rVert^2}{2 \eta} + \frac{\eta}{2} \sum_t \lVert g_t \rVert^2"
+    inequality = (
+        r"\sum_t f_t(w_t) \le \sum_t f_t(u) + \frac{\lVert u \rVert^2}{2 \eta} + \frac{\eta}{2} \sum_t "
+        r"\lVert g_t \rVert^2"
+    )
     observed = "loss"
     kinds = ("binary", "multiclass", "regression")
 
@@ -49,9 +50,7 @@ class Regret(Theorem):
         if name == "ramp":
             raise NotApplicable("the ramp loss is not convex")
         if run.kind == "multiclass" and name == "logistic":
-            raise NotApplicable(
-                "it is checked only for losses of one margin, and softmax regression has several"
-            )
+            raise NotApplicable("it is checked only for losses of one margin, and softmax regression has several")
         if name == "hinge" or run.kind == "multiclass":
             return problem.svm(rate, squared=False)
         loss, rows, unit = _loss(run), problem.Z[: problem.n], 1 / (problem.radius or 1.0)

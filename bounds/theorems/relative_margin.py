@@ -17,9 +17,7 @@ class RelativeMargin(GeneralTheorem):
     name = "relative-margin"
     rank = 2.2
     source = "Gentile and Warmuth 1998, Theorem 3"
-    inequality = (
-        r"\sum_I y (u \cdot x - w_t \cdot x) \le \left(d(u, w_1) + \sum_I d(w_t, w_{t+1})\right) / \eta"
-    )
+    inequality = r"\sum_I y (u \cdot x - w_t \cdot x) \le \left(d(u, w_1) + \sum_I d(w_t, w_{t+1})\right) / \eta"
     observed = "margin shortfall"
 
     def comparator(self, run: Run) -> Floats:

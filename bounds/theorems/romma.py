@@ -54,9 +54,7 @@ class ROMMA(Theorem):
         blur = 1 + 1e-4 * run.radius_squared * after
         landing = run.weights.dots_after(run.problem.Z[run.order])
         yield starts_at_zero(run)
-        yield ProofStep(
-            "w′·z = 1 on an update", landing, 1.0, np.sqrt(after * run.squared) * blur, fired, True
-        )
+        yield ProofStep("w′·z = 1 on an update", landing, 1.0, np.sqrt(after * run.squared) * blur, fired, True)
         gain = fired * (1 - run.margins) ** 2 / run.squared
         yield ProofStep("‖w‖² + (1 − m)²/‖x‖² ≤ ‖w′‖² on an update", before + gain, after, after * blur)
         yield ProofStep("‖w′‖² ≤ u·w′", after, run.weights.dots(u)[1], np.sqrt(after * (u @ u)) * blur)

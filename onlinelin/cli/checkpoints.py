@@ -32,9 +32,7 @@ class Checkpoints:
             return None
         model, record = load_with_run(source)
         if record is None:
-            raise FileError(
-                f"{source} was not saved by `onlinelin train`, so there is no run to resume; use --init"
-            )
+            raise FileError(f"{source} was not saved by `onlinelin train`, so there is no run to resume; use --init")
         self.working = self.beside if record["is_finished"] else source
         return model, record
 

@@ -16,8 +16,18 @@ from onlinelin.evaluation import Progressive
 from onlinelin.tabulate import table
 
 _CLASSIFIERS = (
-    "perceptron", "averaged-perceptron", "pa1", "pa2", "romma", "alma", "sgd", "winnow", "balanced-winnow", "arow", "scw",
-)  # fmt: skip
+    "perceptron",
+    "averaged-perceptron",
+    "pa1",
+    "pa2",
+    "romma",
+    "alma",
+    "sgd",
+    "winnow",
+    "balanced-winnow",
+    "arow",
+    "scw",
+)
 _FIELDS = {"regression": ("pa-regressor", "sgd-regressor"), "tagging": ("structured-perceptron",)}
 
 
@@ -41,9 +51,7 @@ def compare(
     results = planning.with_second_thoughts(
         feed, learning, lambda survey: _race(feed, learner, learning, validation, survey)
     )
-    for line in results["notes"] + [
-        f"left out {name}: {reason}" for name, reason in results["left_out"].items()
-    ]:
+    for line in results["notes"] + [f"left out {name}: {reason}" for name, reason in results["left_out"].items()]:
         note(line)
     if json:
         print_json(results)
@@ -60,14 +68,11 @@ def _race(
     feed: Feed, names: list[str] | None, learning: Learning, validation: Validation, head: Survey
 ) -> dict[str, Any]:
     lead = planning.plan(names[0], learning, head) if names else planning.plan(None, learning, head)
-    plans = {
-        name: planning.plan(name, learning, head) for name in names or _FIELDS.get(lead.task, _CLASSIFIERS)
-    }
+    plans = {name: planning.plan(name, learning, head) for name in names or _FIELDS.get(lead.task, _CLASSIFIERS)}
     if not names and lead.widest:
         plans["arow, full"] = lead
     runners = {
-        name: Progressive(plan.model, window=validation.window, delay=validation.delay)
-        for name, plan in plans.items()
+        name: Progressive(plan.model, window=validation.window, delay=validation.delay) for name, plan in plans.items()
     }
     seconds, left_out, survey = dict.fromkeys(plans, 0.0), {}, Survey()
     with progress_bar() as show:

@@ -1,5 +1,6 @@
 """Talking to a terminal or a pipe. Results go to standard output, and all else to standard error."""
 
+import io
 import json
 import math
 import os
@@ -22,6 +23,8 @@ def new_app(summary: str, *, runs_alone: bool = False) -> typer.Typer:
 
 def run(app: typer.Typer, name: str) -> None:
     """Run a command. An error that is the user's to mend is one line, and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name=name)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

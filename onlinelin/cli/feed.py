@@ -79,9 +79,7 @@ class Feed:
             self._is_stopping = True
             signal.signal(number, handlers[number])
 
-        numbers = (
-            (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-        )
+        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
         handlers: dict[int, Any] = {number: signal.signal(number, stop) for number in numbers}
         try:
             yield

@@ -39,9 +39,8 @@ def inspect(
     facts["parameters"] = ", ".join(f"{name}={value!r}" for name, value in facts["parameters"].items())
     print(table([(name.removeprefix("n_"), value) for name, value in facts.items()], left=2))
     if heaviest:
-        print(
-            f"\n{table([tuple(heaviest[0]), *(tuple(entry.values()) for entry in heaviest)], left=len(heaviest[0]) - 1)}"
-        )
+        rows = [tuple(heaviest[0]), *(tuple(entry.values()) for entry in heaviest)]
+        print(f"\n{table(rows, left=len(rows[0]) - 1)}")
 
 
 def _heaviest(learner: Any, top: int) -> list[dict[str, Any]]:

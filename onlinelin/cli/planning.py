@@ -81,9 +81,7 @@ def plan(name: str | None, learning: Learning, survey: Survey) -> Plan:
     classes = parameters.pop("classes", None) if task == "multiclass" else None
     if not survey.is_numeric and any(isinstance(label, str) for label in survey.counts) and learning.classes:
         spelt = tuple(label.strip() for label in learning.classes.split(","))
-        classes, parameters = (
-            (spelt, parameters) if task == "multiclass" else (None, parameters | {"classes": spelt})
-        )
+        classes, parameters = (spelt, parameters) if task == "multiclass" else (None, parameters | {"classes": spelt})
     learner = catalog.make(name, parameters, suggest)
     if task == "multiclass":
         is_joint = learner._joint_head() is not None and not learning.one_vs_rest
@@ -99,11 +97,7 @@ def plan(name: str | None, learning: Learning, survey: Survey) -> Plan:
 def _task(name: str | None, learning: Learning, survey: Survey) -> tuple[str, bool]:
     kind: Any = catalog.look_up(name).func if name else None
     suits = kind and (
-        "regression"
-        if issubclass(kind, ol.Regressor)
-        else "tagging"
-        if kind is ol.StructuredPerceptron
-        else None
+        "regression" if issubclass(kind, ol.Regressor) else "tagging" if kind is ol.StructuredPerceptron else None
     )
     declared = learning.parameters.get("classes")
     settled = (
@@ -117,7 +111,8 @@ def _task(name: str | None, learning: Learning, survey: Survey) -> tuple[str, bo
     if kind and suits != (task if task in _DEFAULTS else None):
         if not settled:
             raise FileError(
-                f"{survey.fraction_at}: a fractional label means regression, which {name} does not do; choose a regressor, or say --task"
+                f"{survey.fraction_at}: a fractional label means regression, which {name} does not "
+                "do; choose a regressor, or say --task"
             )
         raise ParameterError(f"{name} is not a learner for a {task} task")
     return task, not settled
@@ -126,27 +121,17 @@ def _task(name: str | None, learning: Learning, survey: Survey) -> tuple[str, bo
 def hold_to_plan(plan: Plan, survey: Survey, examples: Examples, can_repeat: bool) -> None:
     """Take in a batch's labels, and stop if the plan does not suit them."""
     survey.add_labels(examples)
-    if (
-        plan.is_guessed
-        and (task := survey.task()) != plan.task
-        and (task == "regression" or plan.task == "binary")
-    ):
+    if plan.is_guessed and (task := survey.task()) != plan.task and (task == "regression" or plan.task == "binary"):
         if can_repeat:
             raise Outgrown
         place, sign = (
-            (survey.fraction_at, "a fractional label")
-            if task == "regression"
-            else (survey.third_at, "a third label")
+            (survey.fraction_at, "a fractional label") if task == "regression" else (survey.third_at, "a third label")
         )
-        raise FileError(
-            f"{place}: {sign} comes too late to change the task on a pipe; start again with --task {task}"
-        )
+        raise FileError(f"{place}: {sign} comes too late to change the task on a pipe; start again with --task {task}")
 
 
 def is_too_wide(plan: Plan, error: Exception | None = None) -> bool:
     """Whether the features have outgrown a width that was set from the first rows."""
     if plan.widest is None:
         return False
-    return plan.model.width > plan.widest or any(
-        sign in str(error) for sign in ("n_features", "full covariance")
-    )
+    return plan.model.width > plan.widest or any(sign in str(error) for sign in ("n_features", "full covariance"))

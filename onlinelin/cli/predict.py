@@ -20,9 +20,7 @@ def predict(
     scores: Annotated[
         bool, typer.Option("--scores", help="Add the score, or one for each class, after a tab.")
     ] = False,
-    tags: Annotated[
-        bool, typer.Option("--tags", help="Add each Vowpal Wabbit example's tag, after a tab.")
-    ] = False,
+    tags: Annotated[bool, typer.Option("--tags", help="Add each Vowpal Wabbit example's tag, after a tab.")] = False,
 ) -> None:
     """Print one prediction a line. Labels in the file are optional, and ignored."""
     trained, record = load_with_run(model)
@@ -42,9 +40,7 @@ def predict(
 def _texts(values: Any) -> list[str]:
     """A sentence's tags are joined by spaces."""
     if isinstance(values, list):
-        return [
-            printable(" ".join(map(str, value)) if isinstance(value, list) else value) for value in values
-        ]
+        return [printable(" ".join(map(str, value)) if isinstance(value, list) else value) for value in values]
     if values.dtype.kind == "f":
         return list(map(repr, values.tolist()))
     labels = values.tolist()

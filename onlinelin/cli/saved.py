@@ -21,16 +21,9 @@ def options_for(model: Any, record: dict[str, Any] | None, overrides: dict[str, 
     """How to read a file so that its columns mean what the training file's did."""
     is_hashed = any(isinstance(step, features.Hasher) for step in getattr(model, "features", ()))
     if record:
-        inherited = {
-            name: value for name, value in record["recipe"]["reading"].items() if name not in _NOT_INHERITED
-        }
+        inherited = {name: value for name, value in record["recipe"]["reading"].items() if name not in _NOT_INHERITED}
         schema = record["schema"]
-        if (
-            schema
-            and "label" in overrides
-            and schema.get("has_header")
-            and not overrides["label"].isdecimal()
-        ):
+        if schema and "label" in overrides and schema.get("has_header") and not overrides["label"].isdecimal():
             schema = schema | {"label": overrides["label"]}
         return inherited | {"schema": schema, "any_index": is_hashed} | overrides
     names = None if hasattr(model, "features") or "label" in overrides else model.feature_names

@@ -13,7 +13,10 @@ from onlinelin.learners.perceptron import Perceptron
 from onlinelin.limits import MAX_CLASSES
 
 MOST_WHOLE_CLASSES = 20
-SORTED = "the rows are sorted by label, so the progressive figures are meaningless and the last class is favoured; use --shuffle"
+SORTED = (
+    "the rows are sorted by label, so the progressive figures are meaningless and the last class is "
+    "favoured; use --shuffle"
+)
 
 
 class Survey:
@@ -33,9 +36,7 @@ class Survey:
         return vars(self) | {"counts": [list(pair) for pair in self.counts.items()]}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
-        vars(self).update(
-            {name: snapshot[name] for name in vars(self)}, counts=Counter(dict(snapshot["counts"]))
-        )
+        vars(self).update({name: snapshot[name] for name in vars(self)}, counts=Counter(dict(snapshot["counts"])))
 
     def add_labels(self, examples: Examples) -> None:
         y = examples.y
@@ -63,9 +64,7 @@ class Survey:
                 new = [label for label in dict.fromkeys(y.tolist()) if label not in known]
                 setattr(self, name, examples.place(y.tolist().index(new[count - len(known)])))
 
-    def add_features(
-        self, batches: Iterable[Examples], transforms: Sequence[Any], *, with_labels: bool = True
-    ) -> None:
+    def add_features(self, batches: Iterable[Examples], transforms: Sequence[Any], *, with_labels: bool = True) -> None:
         """Measure the rows as the learner will get them."""
         names, pipeline = set[Any](), Pipeline(transforms, Perceptron())
         for examples in batches:
@@ -92,7 +91,8 @@ class Survey:
             return "regression"
         if self.is_numeric and self.too_many_at:
             raise FileError(
-                f"{self.too_many_at}: the labels are more than {MOST_WHOLE_CLASSES} different whole numbers, which could "
+                f"{self.too_many_at}: the labels are more than {MOST_WHOLE_CLASSES} different whole "
+                "numbers, which could "
                 "be classes or amounts; say which, with --task multiclass or --task regression"
             )
         return "multiclass" if self.third_at else "binary"

@@ -35,9 +35,7 @@ def train(
     ] = None,
     model: Annotated[Path | None, typer.Option(help="Save the model here.")] = None,
     epochs: Annotated[int, typer.Option(min=1, help="Passes over the file.")] = 1,
-    test: Annotated[
-        str | None, typer.Option(help="Score the trained model on this file.", metavar="FILE")
-    ] = None,
+    test: Annotated[str | None, typer.Option(help="Score the trained model on this file.", metavar="FILE")] = None,
     init: Annotated[Path | None, typer.Option(help="Go on from this model, with new data.")] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with an interrupted run, after the rows it had learnt.")
@@ -69,7 +67,7 @@ def train(
     except (Interrupted, KeyboardInterrupt):
         note("interrupted" if model else "interrupted; with no --model, nothing was saved")
         raise typer.Exit(130) from None
-    results = _results(training, test) | {
+    results: dict[str, Any] = _results(training, test) | {
         "model": model and str(model),
         "seconds": round(time.perf_counter() - started, 3),
     }
@@ -87,7 +85,7 @@ def _train(
     file: str, recipe: dict[str, Any], saved: Any, init: Path | None, test: str | None, epochs: int,
     checkpoints: Checkpoints | None, every: float,
 ) -> Training:  # fmt: skip
-    start, record = saved or (load_with_run(init) if init else (None, None))
+    start, record = saved or (load_with_run(init) if init else (None, dict[str, Any]()))
     if saved:
         recipe = _agreed(recipe, record["recipe"])
     elif init:
@@ -129,10 +127,8 @@ def _train(
             f"{file} is not the file of the run that is being resumed; use --init",
         )
         try:
-            return attempt(
-                Plan(start, *(record["plan"] if saved else (metrics_for(start).task, False, None)), []),
-                saved and record,
-            )
+            task, is_guessed, widest = record["plan"] if saved else (metrics_for(start).task, False, None)
+            return attempt(Plan(start, task, is_guessed, widest, []), saved and record)
         except Outgrown:
             pass
     return planning.with_second_thoughts(feed, learning, afresh)
@@ -149,7 +145,8 @@ def _agreed(asked: dict[str, Any], saved: dict[str, Any]) -> dict[str, Any]:
     for name, value, before in pairs:
         require(
             value == before,
-            f"the run being resumed had {before!r} for --{name.replace('_', '-')}, not {value!r}; drop --resume to start afresh",
+            f"the run being resumed had {before!r} for --{name.replace('_', '-')}, not {value!r}; "
+            "drop --resume to start afresh",
         )
     return saved
 
@@ -191,8 +188,7 @@ def _print(results: dict[str, Any]) -> None:
         facts += [
             (
                 "classes",
-                ", ".join(map(str, classes[:12]))
-                + (f" and {len(classes) - 12} more" if classes[12:] else ""),
+                ", ".join(map(str, classes[:12])) + (f" and {len(classes) - 12} more" if classes[12:] else ""),
             )
         ]
         facts += [("errors", results["n_errors"]), ("mistakes", results["n_mistakes"])]
@@ -200,7 +196,6 @@ def _print(results: dict[str, Any]) -> None:
     columns = {"progressive": results["progressive"], f"last {results['window']:,}": results["recent"]}
     columns |= {"test": results["test"]} if "test" in results else {}
     figures = [
-        (name.replace("_", " "), *(column.get(name) for column in columns.values()))
-        for name in results["progressive"]
+        (name.replace("_", " "), *(column.get(name) for column in columns.values())) for name in results["progressive"]
     ]
     print(table(facts, left=2), table([("", *columns), *figures]), sep="\n\n")

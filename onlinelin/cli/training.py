@@ -51,9 +51,7 @@ class Training:
         def between_batches(progress: float | None) -> None:
             nonlocal due
             metrics = self.validation.metrics
-            figure = (
-                f"{metrics.loss_name.replace('_', ' ')} {metrics.overall().get(metrics.loss_name, 0):.4g}"
-            )
+            figure = f"{metrics.loss_name.replace('_', ' ')} {metrics.overall().get(metrics.loss_name, 0):.4g}"
             show(
                 None if progress is None else (self.epoch + progress) / epochs,
                 f"{self.plan.model.n_seen:,} rows, {figure}",
@@ -73,7 +71,8 @@ class Training:
             if checkpoints and self._is_whole and self.plan.model.n_seen > (n_seen if is_error else -1):
                 path = checkpoints.save_unfinished(self.plan.model, self.record(), after_error=is_error)
                 note(
-                    f"saved {path} after {self.plan.model.n_seen:,} rows; the same command with --resume goes on from there"
+                    f"saved {path} after {self.plan.model.n_seen:,} rows; the same command with "
+                    "--resume goes on from there"
                 )
             raise
         if checkpoints:

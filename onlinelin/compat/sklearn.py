@@ -37,13 +37,9 @@ class _Adapter(BaseEstimator):
         return super().get_params(deep=False) | (dict(_nested("learner", self._learner)) if deep else {})
 
     def set_params(self, **params: Any) -> Self:
-        super().set_params(
-            **{name: value for name, value in params.items() if not name.startswith("learner__")}
-        )
+        super().set_params(**{name: value for name, value in params.items() if not name.startswith("learner__")})
         nested = {
-            name.removeprefix("learner__"): value
-            for name, value in params.items()
-            if name.startswith("learner__")
+            name.removeprefix("learner__"): value for name, value in params.items() if name.startswith("learner__")
         }
         if nested:
             self.learner = _changed(self._learner, nested)
@@ -71,13 +67,9 @@ class _Adapter(BaseEstimator):
         """The learner itself refuses values that are not finite, in the pass that uses them."""
         has_labels = not isinstance(y, str)
         is_plain = (
-            type(X) is np.ndarray
-            and X.dtype.kind == "f"
-            and X.shape[1:] == (getattr(self, "n_features_in_", 0),)
+            type(X) is np.ndarray and X.dtype.kind == "f" and X.shape[1:] == (getattr(self, "n_features_in_", 0),)
         )
-        has_plain_labels = not has_labels or (
-            type(y) is np.ndarray and y.shape == X.shape[:1] if is_plain else False
-        )
+        has_plain_labels = not has_labels or (type(y) is np.ndarray and y.shape == X.shape[:1] if is_plain else False)
         if is_plain and has_plain_labels and len(X) and not reset and not hasattr(self, "feature_names_in_"):
             return (X, y) if has_labels else X  # scikit-learn's checks would take longer than a small batch
         numeric = {"y_numeric": isinstance(self, RegressorMixin)} if has_labels else {}
@@ -138,9 +130,7 @@ class _Adapter(BaseEstimator):
             if is_small or not parts:
                 pieces = np.array_split(rng.permutation(len(y)), 1 if is_small else _PARTS)
                 parts = [
-                    (rows, X[rows], y[rows], None if weights is None else weights[rows])
-                    for rows in pieces
-                    if len(rows)
+                    (rows, X[rows], y[rows], None if weights is None else weights[rows]) for rows in pieces if len(rows)
                 ]
             yield [parts[i] for i in rng.permutation(len(parts))]
 
@@ -149,7 +139,9 @@ class _Adapter(BaseEstimator):
 
 
 class Classifier(ClassifierMixin, _Adapter):
-    """A classifier as a scikit-learn estimator. Its parameters are `learner__C` and so on, and the trained copy is `model_`.
+    """A classifier as a scikit-learn estimator.
+
+    The learner's parameters are `learner__C` and so on, and its trained copy is `model_`.
 
     Args:
         learner: PA-I by default. With more than two classes a binary learner goes into `OneVsRest`; pass a
@@ -166,9 +158,16 @@ class Classifier(ClassifierMixin, _Adapter):
     _default = ol.PassiveAggressive()
 
     def __init__(
-        self, learner: Any = None, *, max_iter: int = 1000, tol: float | None = 1e-3, n_iter_no_change: int = 5, shuffle: bool = True,
-        random_state: Any = 0, class_weight: Any = None,
-    ) -> None:  # fmt: skip
+        self,
+        learner: Any = None,
+        *,
+        max_iter: int = 1000,
+        tol: float | None = 1e-3,
+        n_iter_no_change: int = 5,
+        shuffle: bool = True,
+        random_state: Any = 0,
+        class_weight: Any = None,
+    ) -> None:
         self.learner, self.max_iter, self.tol, self.shuffle = learner, max_iter, tol, shuffle
         self.n_iter_no_change, self.random_state, self.class_weight = (
             n_iter_no_change,
@@ -185,18 +184,12 @@ class Classifier(ClassifierMixin, _Adapter):
         """One pass, in order. The first call needs `classes`."""
         is_first = not hasattr(self, "model_")
         X, y = self._validated(X, y, reset=is_first)
-        require(
-            classes is not None or not is_first, "classes must be passed on the first call to partial_fit"
-        )
+        require(classes is not None or not is_first, "classes must be passed on the first call to partial_fit")
         require(
             self.class_weight != "balanced",
             'class_weight="balanced" needs all the labels; give partial_fit a dict',
         )
-        if (
-            not is_first
-            and classes is not None
-            and set(np.asarray(classes).tolist()) != set(self.model_.classes)
-        ):
+        if not is_first and classes is not None and set(np.asarray(classes).tolist()) != set(self.model_.classes):
             raise ValueError(f"classes={classes!r} is not the same as on the first call, {self.classes_!r}")
         model = self._new_model(classes) if is_first else self.model_
         model.learn_many(X, y, weight=self._weights(y, sample_weight), trace=False)
@@ -212,9 +205,7 @@ class Classifier(ClassifierMixin, _Adapter):
         scores = self.decision_function(X)
         return self.classes_.take((scores > 0).view(np.int8) if scores.ndim == 1 else scores.argmax(axis=1))
 
-    @available_if(
-        lambda self: getattr(getattr(self._learner, "learner", self._learner), "loss", None) == "logistic"
-    )
+    @available_if(lambda self: getattr(getattr(self._learner, "learner", self._learner), "loss", None) == "logistic")
     def predict_proba(self, X: Any) -> Any:
         X = self._fitted_rows(X)
         return self.model_.predict_proba_many(X)
@@ -243,9 +234,7 @@ class Classifier(ClassifierMixin, _Adapter):
             classes=self.classes_,
             y=y if self.class_weight == "balanced" else self.classes_,
         )
-        return by_class.take(np.searchsorted(self.classes_, y), mode="clip") * (
-            1.0 if weights is None else weights
-        )
+        return by_class.take(np.searchsorted(self.classes_, y), mode="clip") * (1.0 if weights is None else weights)
 
     def _losses(self, trace: ol.Trace, y: Any) -> Any:
         return trace.mistakes
@@ -321,9 +310,7 @@ def _changed(part: Any, changes: dict[str, Any]) -> Any:
     own = {name: value for name, value in changes.items() if "__" not in name}
     for name in {name.partition("__")[0] for name in changes}:
         require(name in getattr(part, "parameters", ()), f"{part!r} has no parameter {name!r}")
-        if inner := {
-            key.partition("__")[2]: value for key, value in changes.items() if key.startswith(f"{name}__")
-        }:
+        if inner := {key.partition("__")[2]: value for key, value in changes.items() if key.startswith(f"{name}__")}:
             own[name] = _changed(own.get(name, part.parameters[name]), inner)
     is_same = all(value is part.parameters[name] for name, value in own.items())
     return part if is_same else part.fresh(**own)

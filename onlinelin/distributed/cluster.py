@@ -36,9 +36,15 @@ class _Pair(NamedTuple):
 
 
 def train(
-    model: Model, shards: Iterable[Any], client: Any = None, epochs: int = 1, *, mixing: str = "uniform",
-    until_converged: bool = False, **reading: Any,
-) -> Model:  # fmt: skip
+    model: Model,
+    shards: Iterable[Any],
+    client: Any = None,
+    epochs: int = 1,
+    *,
+    mixing: str = "uniform",
+    until_converged: bool = False,
+    **reading: Any,
+) -> Model:
     """Train a copy of the model on each shard, mix the copies, and repeat. Return the last mix.
 
     Args:
@@ -63,12 +69,15 @@ def train(
     with ExitStack() as stack:
         if client is None:
             cluster = distributed.LocalCluster(
-                n_workers=min(len(parts), os.cpu_count() or 1), threads_per_worker=1, processes=False,
-                host="127.0.0.1", protocol="tcp://", dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
-            )  # fmt: skip
-            client = stack.enter_context(
-                distributed.Client(stack.enter_context(cluster), set_as_default=False)
+                n_workers=min(len(parts), os.cpu_count() or 1),
+                threads_per_worker=1,
+                processes=False,
+                host="127.0.0.1",
+                protocol="tcp://",
+                dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False},
             )
+            client = stack.enter_context(distributed.Client(stack.enter_context(cluster), set_as_default=False))
         loaded = [
             client.submit(_load, _sent(client, part), number, reading, key=_key("shard"))
             for number, part in enumerate(parts)
@@ -81,9 +90,7 @@ def train(
             )
         for _ in range(epochs):
             sent = client.submit(_same, current, key=_key("model"))
-            copies = _gathered(
-                client, [client.submit(_one_pass, sent, shard, key=_key("pass")) for shard in loaded]
-            )
+            copies = _gathered(client, [client.submit(_one_pass, sent, shard, key=_key("pass")) for shard in loaded])
             previous, current = current, merge(copies, mixing, start=current)
             if until_converged and current.n_updates == previous.n_updates:
                 break
@@ -167,9 +174,7 @@ def _load(part: Any, number: int, reading: dict[str, Any]) -> _Shard | Exception
                 raise InputError(f"shard {number} has no column {label!r}")
             return _Shard([_Pair(part.drop(columns=label), part[label], number)])
         if not isinstance(part, tuple | list) or len(part) != 2:
-            raise InputError(
-                f"shard {number} is a {type(part).__name__}, not an (X, y) pair, a path or a data frame"
-            )
+            raise InputError(f"shard {number} is a {type(part).__name__}, not an (X, y) pair, a path or a data frame")
         return _Shard([_Pair(part[0], part[1], number)])
     except (OnlinelinError, OSError) as error:
         return error
@@ -184,12 +189,8 @@ def _labels(shard: _Shard | Exception) -> list[Any] | Exception:
         y = np.asarray(batch.y) if hasattr(batch.y, "__array__") else batch.y
         if isinstance(y, np.ndarray) and y.dtype.kind in "biufU":
             y = y.ravel()[np.sort(np.unique(y, return_index=True)[1])].tolist()
-        tags = chain.from_iterable(
-            item if isinstance(item, list) else [item] for item in (() if y is None else y)
-        )
-        labels += dict.fromkeys(
-            tag for tag in tags if isinstance(tag, str | int | float | np.generic) and tag == tag
-        )
+        tags = chain.from_iterable(item if isinstance(item, list) else [item] for item in (() if y is None else y))
+        labels += dict.fromkeys(tag for tag in tags if isinstance(tag, str | int | float | np.generic) and tag == tag)
     return labels
 
 

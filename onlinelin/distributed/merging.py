@@ -43,15 +43,12 @@ def merge(models: Sequence[Model], mixing: str | Sequence[float] = "uniform", *,
     require(len(models) > 0, "there are no models to merge")
     first: Any = models[0]
     require_mixable(first)
-    everyone = [first.fresh() if start is None else start, *models]
+    everyone: list[Any] = [first.fresh() if start is None else start, *models]
     for model in everyone:
-        require(
-            repr(model) == repr(first), f"{model!r} cannot be merged with {first!r}: their parameters differ"
-        )
+        require(repr(model) == repr(first), f"{model!r} cannot be merged with {first!r}: their parameters differ")
     snapshots = [model._snapshot() for model in everyone]
     counters = [
-        (snapshot.get("machine") or snapshot).get("counters") or dict.fromkeys(_ADDED, 0)
-        for snapshot in snapshots
+        (snapshot.get("machine") or snapshot).get("counters") or dict.fromkeys(_ADDED, 0) for snapshot in snapshots
     ]
     # The running learner's mistakes are counted apart only where there is an average beside it.
     mistakes = np.array([counter["base_mistakes"] or counter["n_mistakes"] for counter in counters])
@@ -80,9 +77,7 @@ def _shares(mixing: Any, mistakes: Any) -> Floats:
 def _union(lists: Sequence[list[Any]]) -> tuple[list[Any], list[Any]]:
     """All the items in order of appearance, and where each list's items are among them."""
     numbers: dict[Any, int] = {}
-    places = [
-        np.array([numbers.setdefault(item, len(numbers)) for item in items], np.intp) for items in lists
-    ]
+    places = [np.array([numbers.setdefault(item, len(numbers)) for item in items], np.intp) for items in lists]
     return list(numbers), places
 
 
@@ -109,12 +104,8 @@ class _Mean:
         return self._table
 
 
-def _merge_learners(
-    merged: Any, snapshots: list[Any], shares: Floats, times: Any, totals: dict[str, int]
-) -> Any:
-    trained = [
-        (s, share, count) for s, share, count in zip(snapshots, shares, times, strict=True) if s["machine"]
-    ]
+def _merge_learners(merged: Any, snapshots: list[Any], shares: Floats, times: Any, totals: dict[str, int]) -> Any:
+    trained = [(s, share, count) for s, share, count in zip(snapshots, shares, times, strict=True) if s["machine"]]
     if not trained:
         return snapshots[0]
     if len({s["is_named"] for s, *_ in trained}) > 1:
@@ -127,9 +118,7 @@ def _merge_learners(
         labels.restore(met[0])
     codes = [labels.encode(classes, len(classes)) for classes in met]
     mean = _Mean(labels.n_outputs, trained[0][0]["machine"]["table"].shape[1], FIRST + width)
-    registers = {
-        name: np.full(labels.n_outputs, float(name in ("scale", "factor"))) for name in REGISTERS.names or ()
-    }
+    registers = {name: np.full(labels.n_outputs, float(name in ("scale", "factor"))) for name in REGISTERS.names or ()}
     for (snapshot, share, count), classes, own_codes, place in zip(trained, met, codes, places, strict=True):
         table, own = snapshot["machine"]["table"], snapshot["machine"]["registers"]
         if not has_many and classes and snapshot["classes"].index(classes[0]) != own_codes[0]:
@@ -138,9 +127,7 @@ def _merge_learners(
         columns = np.append(np.arange(FIRST), FIRST + place) if names else slice(table.shape[2])
         mean.add(outputs, columns, table, own["rounds"], share * own["scale"], count)
         registers["updates"][outputs] += count * own["updates"]
-        registers["radius_squared"][outputs] = np.maximum(
-            registers["radius_squared"][outputs], own["radius_squared"]
-        )
+        registers["radius_squared"][outputs] = np.maximum(registers["radius_squared"][outputs], own["radius_squared"])
     machine = {
         "width": width,
         "sparse": trained[0][0]["machine"]["sparse"],
@@ -151,9 +138,7 @@ def _merge_learners(
     return trained[0][0] | {"classes": list(labels.classes), "names": names, "machine": machine}
 
 
-def _merge_taggers(
-    merged: Any, snapshots: list[Any], shares: Floats, times: Any, totals: dict[str, int]
-) -> Any:
+def _merge_taggers(merged: Any, snapshots: list[Any], shares: Floats, times: Any, totals: dict[str, int]) -> Any:
     tags, tag_places = _union([s["classes"] for s in snapshots])
     # Only features that have a row are kept: the rest weigh nothing, and would only add to the traffic.
     used = [np.flatnonzero(s["row_of"]) for s in snapshots]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from onlinelin.engine.compiler import Compiled, entry_point, vector
+from onlinelin.engine.compiler import Compiled, entry_point, integer, vector
 from onlinelin.engine.rows import is_canonical, is_finite, row_at, squared_norm
 from onlinelin.engine.state import BAD_INDICES, BAD_VALUE, CAUSES
 
@@ -91,8 +91,7 @@ def sparse_batch(matrix: Any) -> Batch:
     """View a CSR matrix as a batch. A negative index becomes a huge one, which the loop refuses."""
     unsigned = UINT32 if matrix.indices.itemsize == matrix.indptr.itemsize == 4 else np.dtype(np.uint64)
     indices, starts = (
-        np.ascontiguousarray(array, f"i{unsigned.itemsize}").view(unsigned)
-        for array in (matrix.indices, matrix.indptr)
+        np.ascontiguousarray(array, f"i{unsigned.itemsize}").view(unsigned) for array in (matrix.indices, matrix.indptr)
     )
     values = np.ascontiguousarray(matrix.data, loop_dtype(matrix.data))
     return Batch(values, indices, starts, len(starts) - 1, matrix.shape[-1])
@@ -124,10 +123,10 @@ def _scanner(layout: Layout) -> Compiled:
 
 
 def _fold(values: Any, indices: Any, starts: Any, n: int, width: int) -> None:
-    source = target = np.intp(starts[0])
+    source = target = integer(starts[0])
     for i in range(n):
         unseen = 0.0
-        for position in range(source, np.intp(starts[i + 1])):
+        for position in range(source, integer(starts[i + 1])):
             if indices[position] < width:
                 values[target], indices[target] = values[position], indices[position]
                 target += 1
@@ -136,7 +135,7 @@ def _fold(values: Any, indices: Any, starts: Any, n: int, width: int) -> None:
         if unseen != 0.0:
             values[target], indices[target] = math.sqrt(unseen), width
             target += 1
-        source = np.intp(starts[i + 1])
+        source = integer(starts[i + 1])
         starts[i + 1] = target
 
 

@@ -20,6 +20,9 @@ from numba.extending import intrinsic, overload, register_jitable
 F = TypeVar("F", bound=Callable[..., Any])
 Compiled = Callable[..., Any]
 
+integer: Callable[[Any], int] = np.intp  # type: ignore[assignment]
+"""In compiled code, a cast to a signed 64-bit integer."""
+
 # Compiled code allocates nothing, so it needs no reference counts, which would dominate a short call.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.engine.compiler import Compiled, jitable
+from onlinelin.engine.compiler import Compiled, integer, jitable
 from onlinelin.engine.observers import RUNNING, Observer
 from onlinelin.engine.rows import Row, is_finite
 from onlinelin.engine.spaces import Space
@@ -82,7 +82,7 @@ def _tally(ledger: Any, guess: int, target: int, margin: float, updated: bool) -
 @jitable
 def _side(score: float, known: int) -> int:
     """The side guessed: by the score once both labels are known, else the only known one, else −1."""
-    return np.intp(score > 0.0) if known == 3 else known - 1
+    return integer(score > 0.0) if known == 3 else known - 1
 
 
 def _single(parts: Parts, classifies: bool) -> Compiled:
@@ -112,7 +112,7 @@ def _single(parts: Parts, classifies: bool) -> Compiled:
         commit(state, 0, row, _directed(step, sign, step.precision), raw, x_squared)
         if not classifies:
             return _tally(ledger, 0, 0, 1.0, step.is_update), shown
-        side, known = np.intp(target), ledger.known
+        side, known = integer(target), ledger.known
         ledger.known = known | (side + 1)
         if is_observed:
             ledger.base_mistakes += margin <= 0.0
@@ -147,7 +147,7 @@ def _many(parts: Parts, learn: Compiled) -> Compiled:
 
     @jitable
     def play(state: State, row: Row, target: Any, weight: float) -> tuple[int, float]:
-        ledger, work, label = state.ledger[0], state.work, np.intp(target)
+        ledger, work, label = state.ledger[0], state.work, integer(target)
         known = ledger.known
         n_classes = max(known, label + 1)
         prepare(state, row)
@@ -193,9 +193,7 @@ def _one_vs_rest(parts: Parts) -> Compiled:
             updated |= step.is_update
         for k in range(n_classes):
             flags = work[FLAGS, k]
-            step = Step(
-                work[GAIN, k], work[KEEP, k], work[LIMIT, k], work[PRECISION, k], flags > 0, flags > 1
-            )
+            step = Step(work[GAIN, k], work[KEEP, k], work[LIMIT, k], work[PRECISION, k], flags > 0, flags > 1)
             commit(state, k, row, step, work[RAW, k], work[LENGTH, k])
         return updated
 
@@ -250,7 +248,7 @@ def _joint(parts: Parts, share_out: Compiled) -> Compiled:
                 precision /= 1.0 + precision * (total - work[LENGTH, k])
             state.registers[k].rounds = rounds  # a new class has had zero weights since the first round
             commit(state, k, row, _directed(step, share, precision), work[RAW, k], work[LENGTH, k])
-        return np.intp(step.is_update)
+        return integer(step.is_update)
 
     return _many(parts, learn)
 

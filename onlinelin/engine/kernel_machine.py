@@ -73,9 +73,7 @@ class KernelMachine(Machine):
             raise ValueError("its stored examples do not fit its settings")
         self._dense_width = snapshot["dense_width"]
         empty = np.zeros((1, self._planes(0), len(norms)))
-        self._install(
-            examples, norms, snapshot["fingerprints"], empty, self.width, len(self.state.table), self.width
-        )
+        self._install(examples, norms, snapshot["fingerprints"], empty, self.width, len(self.state.table), self.width)
         super().restore(snapshot)
 
     def _live(self) -> Any:
@@ -89,9 +87,7 @@ class KernelMachine(Machine):
             return rows if width <= self.width else np.pad(rows, ((0, 0), (0, width - self.width)))
         from scipy.sparse import csr_array
 
-        values, slots, features = (
-            a[: self["n_entries"]] for a in (examples.values, examples.slots, examples.features)
-        )
+        values, slots, features = (a[: self["n_entries"]] for a in (examples.values, examples.slots, examples.features))
         return csr_array((values, (slots, features)), shape=(n_slots, width))
 
     def _used_table(self) -> Floats:
@@ -121,7 +117,7 @@ class KernelMachine(Machine):
         table = self._new_table(outputs, self._planes(0), size)
         table[: len(planes), :, :n_live] = planes
         padded = (np.pad(array, (0, size - n_live)) for array in (norms, fingerprints))
-        store = Store(held, *padded, np.zeros(size, np.intp), _NO_PRODUCTS, *_scratch(size))
+        store = Store._make((held, *padded, np.zeros(size, np.intp), _NO_PRODUCTS, *_scratch(size)))
         state = self._grown(table, width)._replace(store=store)
         for name, value in {
             "n_slots": n_live,
@@ -136,9 +132,7 @@ class KernelMachine(Machine):
     def _make_room(self, block: Batch) -> None:
         store = self.state.store
         entries = block.n * block.width if block.indices is None else int(block.starts[-1] - block.starts[0])
-        is_short = isinstance(store.examples, Postings) and self["n_entries"] + entries > len(
-            store.examples.values
-        )
+        is_short = isinstance(store.examples, Postings) and self["n_entries"] + entries > len(store.examples.values)
         if is_short or self["n_slots"] + block.n > len(store.norms):
             self._allocate(self.width, len(self.state.table), self._capacity - 1, block.n, entries)
 
@@ -163,7 +157,7 @@ class KernelMachine(Machine):
         if len(products):
             ledger = ledger.copy()
             ledger["block_slots"] = ledger["n_slots"]
-        store = Store(*store[:4], products, *_scratch(len(store.norms)))
+        store = Store._make((*store[:4], products, *_scratch(len(store.norms))))
         return self._ruleless._replace(store=store, ledger=ledger)
 
     def _products(self, block: Batch, *, with_itself: bool) -> Floats:
@@ -214,9 +208,7 @@ def _vetted(gram: Any, rows: Any, others: Any) -> Floats:
     values = gram(rows, others)
     values = values.toarray() if hasattr(values, "toarray") else np.asarray(values)
     if values.shape != (shape := (rows.shape[0], others.shape[0])):
-        raise InputError(
-            f"the kernel returned shape {values.shape} where {shape} was due: one value for each pair"
-        )
+        raise InputError(f"the kernel returned shape {values.shape} where {shape} was due: one value for each pair")
     if not np.isfinite(values).all():
         raise InputError("the kernel returned a value that is not finite")
     return values

@@ -46,9 +46,7 @@ class _Lanes:
         if mask is None:
             self.builder.store(value, address, align=1)
         else:
-            self._call(
-                f"llvm.masked.store.v{_LANES}f64.p0", ir.VoidType(), value, address, cgutils.int32_t(1), mask
-            )
+            self._call(f"llvm.masked.store.v{_LANES}f64.p0", ir.VoidType(), value, address, cgutils.int32_t(1), mask)
 
     def multiply_add(self, a: Any, b: Any, c: Any) -> Any:
         return self._call(f"llvm.fmuladd.v{_LANES}f64", _DOUBLES, a, b, c)
@@ -84,20 +82,15 @@ def dense_dot(typing: Any, values: Any, w: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         row, weights = (
-            context.make_array(kind)(context, builder, arg)
-            for kind, arg in zip((values, w), args, strict=True)
+            context.make_array(kind)(context, builder, arg) for kind, arg in zip((values, w), args, strict=True)
         )
         lanes, element = _Lanes(builder), context.get_data_type(values.dtype)
         sums = [[cgutils.alloca_once_value(builder, _DOUBLES(None)) for _ in range(2)] for _ in range(2)]
 
         def visit(start: Any, mask: Any, parity: int) -> None:
-            emit_prefetch(
-                builder, cgutils.pointer_add(builder, builder.gep(row.data, [start]), _BYTES_AHEAD), 2
-            )
+            emit_prefetch(builder, cgutils.pointer_add(builder, builder.gep(row.data, [start]), _BYTES_AHEAD), 2)
             x = lanes.load(row.data, start, mask, element)
-            for total, other in zip(
-                sums, (lanes.load(weights.data, start, mask, ir.DoubleType()), x), strict=True
-            ):
+            for total, other in zip(sums, (lanes.load(weights.data, start, mask, ir.DoubleType()), x), strict=True):
                 builder.store(lanes.multiply_add(x, other, builder.load(total[parity])), total[parity])
 
         lanes.sweep(row.nitems, visit)
@@ -113,8 +106,7 @@ def dense_add(typing: Any, values: Any, w: Any, gain: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         row, weights = (
-            context.make_array(kind)(context, builder, arg)
-            for kind, arg in zip((values, w), args, strict=False)
+            context.make_array(kind)(context, builder, arg) for kind, arg in zip((values, w), args, strict=False)
         )
         lanes, element = _Lanes(builder), context.get_data_type(values.dtype)
         gains = lanes.spread(args[2])
@@ -149,9 +141,7 @@ def max_plus(typing: Any, previous: Any, matrix: Any, offsets: Any, out: Any) ->
         with cgutils.for_range_slice(builder, _INDEX(0), width, _INDEX(_LANES)) as (start, _):
             builder.store(lanes.spread(ir.DoubleType()(float("-inf"))), best)
             with cgutils.for_range(builder, scores.nitems) as loop:
-                row = lanes.load(
-                    table.data, builder.add(builder.mul(loop.index, width), start), None, ir.DoubleType()
-                )
+                row = lanes.load(table.data, builder.add(builder.mul(loop.index, width), start), None, ir.DoubleType())
                 new = builder.fadd(lanes.spread(builder.load(builder.gep(scores.data, [loop.index]))), row)
                 old = builder.load(best)
                 builder.store(builder.select(builder.fcmp_ordered(">", new, old), new, old), best)

@@ -49,9 +49,7 @@ def scoring_loop(head: Head, parts: Parts) -> Compiled:
     prepare, score, deploy = parts.space.prepare, parts.space.score, parts.observer.score
     has_many_outputs = head.has_many_outputs
 
-    def score_rows(
-        state: State, values: Any, indices: Any, starts: Any, distinct: bool, n: int, out: Floats
-    ) -> float:
+    def score_rows(state: State, values: Any, indices: Any, starts: Any, distinct: bool, n: int, out: Floats) -> float:
         """Fill `out` with each row's scores, and return the last; or NaN if any row must be refused."""
         ledger = state.ledger[0]
         width, constants = ledger.width, ledger.constants

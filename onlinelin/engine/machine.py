@@ -55,9 +55,7 @@ class Machine:
         for name, value in design.ledger.items():
             ledger[name] = value
         ledger["width"] = width
-        settings = np.array(
-            [(*design.settings.values(), 0.0)], [(name, "f8") for name in (*design.settings, "_")]
-        )
+        settings = np.array([(*design.settings.values(), 0.0)], [(name, "f8") for name in (*design.settings, "_")])
         self._adopt(State(np.zeros((0, 0, 0)), np.zeros(0, REGISTERS), ledger, settings, None, None))
         self._allocate(width, 1, width)
 
@@ -99,13 +97,9 @@ class Machine:
         """Play the rows in order. Return None, or the row at which the loop stopped and the cause."""
         for start, block in self._blocks(batch, learning=True):
             rows = slice(start, start + block.n)
-            own_weights, own_scores, own_outcomes = (
-                a if len(a) == 1 else a[rows] for a in (weights, scores, outcomes)
-            )
+            own_weights, own_scores, own_outcomes = (a if len(a) == 1 else a[rows] for a in (weights, scores, outcomes))
             loop = self.learner(block.layout)
-            status = loop(
-                self._block_state, own_scores, own_outcomes, *block.arrays(), targets[rows], own_weights
-            )
+            status = loop(self._block_state, own_scores, own_outcomes, *block.arrays(), targets[rows], own_weights)
             if status < 0:
                 assert refusal(status, start)[1] != STORE_FULL
                 return refusal(status, start)
@@ -200,9 +194,7 @@ class Machine:
             initialise(state, slice(len(old), None), slice(0, None))
             if old.size:
                 initialise(state, slice(0, len(old)), slice(old.shape[2], None))
-        self._capacity = (
-            columns - FIRST if self.design.space.planes else min(columns - FIRST, MAX_FULL_COVARIANCE + 1)
-        )
+        self._capacity = columns - FIRST if self.design.space.planes else min(columns - FIRST, MAX_FULL_COVARIANCE + 1)
         self._adopt(state)
 
     def _new_table(self, outputs: int, planes: int, columns: int) -> Floats:
@@ -213,9 +205,7 @@ class Machine:
             )
         if self.by_column:
             return aligned_zeros(outputs * planes * columns).reshape(columns, planes, outputs).T
-        return aligned_zeros(outputs * planes * columns, self._first_aligned).reshape(
-            outputs, planes, columns
-        )
+        return aligned_zeros(outputs * planes * columns, self._first_aligned).reshape(outputs, planes, columns)
 
     def _grown(self, table: Floats, width: int) -> State:
         """A state around a new table. It shares no array that changes, so the old one stays consistent."""

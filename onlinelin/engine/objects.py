@@ -53,9 +53,7 @@ def next_item(typing: Any, mapping: Any, cursor: Any) -> Any:
         kind = cgutils.ir.FunctionType(cgutils.int32_t, [python.pyobj, place.type, key.type, value.type])
         call = cgutils.get_or_insert_function(builder.module, kind, "PyDict_Next")
         found = cgutils.is_not_null(builder, builder.call(call, [args[0], place, key, value]))
-        return context.make_tuple(
-            builder, signature.return_type, [found, *map(builder.load, (place, key, value))]
-        )
+        return context.make_tuple(builder, signature.return_type, [found, *map(builder.load, (place, key, value))])
 
     return types.Tuple((types.boolean, types.intp, OBJECT, OBJECT))(OBJECT, types.intp), emit
 

@@ -63,9 +63,7 @@ def average(space: Space) -> Observer:
         if step.gain != 0.0:
             add(state, k, 1, row, state.registers[k].rounds * step.gain)
 
-    return Observer(
-        score, follow, lambda planes, own: planes[0] - planes[1] / max(own["rounds"], 1.0), planes=1
-    )
+    return Observer(score, follow, lambda planes, own: planes[0] - planes[1] / max(own["rounds"], 1.0), planes=1)
 
 
 @cache

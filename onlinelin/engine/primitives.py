@@ -51,9 +51,7 @@ def use_widest_vectors(typing: Any) -> Any:
     """Let the calling function's loops use 512-bit vectors, which LLVM avoids on Intel unless told."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        set.add(
-            builder.function.attributes, '"prefer-vector-width"="512"'
-        )  # llvmlite's own `add` does not know it
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')  # llvmlite's own `add` does not know it
         return context.get_dummy_value()
 
     return types.none(), emit

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from onlinelin.engine.compiler import Compiled, by_type, fused, jitable, reordered
+from onlinelin.engine.compiler import Compiled, by_type, fused, integer, jitable, reordered
 from onlinelin.engine.lanes import dense_add, dense_dot
 from onlinelin.engine.primitives import prefetch, span
 from onlinelin.engine.state import FIRST, Floats
@@ -33,13 +33,13 @@ def row_at(values: Any, indices: Any, starts: Any, i: Any, width: Any, constants
         return Row(span(values, i * width, width), None, None, constants, i)
 
     def sparse(values: Any, indices: Any, starts: Any, i: int, width: int, constants: int) -> Row:
-        start = np.intp(starts[i])
-        size = np.intp(starts[i + 1]) - start
+        start = integer(starts[i])
+        size = integer(starts[i + 1]) - start
         for k in range(start + _VALUES_AHEAD, start + _VALUES_AHEAD + size, 16):
             prefetch(indices, k)
             prefetch(values, k)
             prefetch(values, k + 8)
-        looks = width > _CACHED_WIDTH and start + _ENTRIES_AHEAD + size <= np.intp(starts[len(starts) - 1])
+        looks = width > _CACHED_WIDTH and start + _ENTRIES_AHEAD + size <= integer(starts[len(starts) - 1])
         ahead = span(indices, start + _ENTRIES_AHEAD, size if looks else 0)
         return Row(span(values, start, size), span(indices, start, size), ahead, constants, i)
 
@@ -127,9 +127,7 @@ def over_row(visit: Callable[..., tuple[float, float]], *, is_first_read: bool =
 
     @by_type
     def run(row: Any, args: Any) -> Any:
-        return (
-            (lambda row, args: dense(row, args)) if _is_dense(row) else (lambda row, args: sparse(row, args))
-        )
+        return (lambda row, args: dense(row, args)) if _is_dense(row) else (lambda row, args: sparse(row, args))
 
     return run
 

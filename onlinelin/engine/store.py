@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.engine.compiler import by_type, fused, jitable
+from onlinelin.engine.compiler import by_type, fused, integer, jitable
 from onlinelin.engine.primitives import bits_of, scramble, use_widest_vectors
 from onlinelin.engine.rows import Row, entry
 from onlinelin.engine.state import FIRST, Floats, State
@@ -52,8 +52,8 @@ def _multiply_matrix(examples: Floats, row: Row, out: Floats, n_slots: int) -> N
         (m, c), (n, d) = entry(row, min(k + 2, last)), entry(row, min(k + 3, last))
         b, c, d = b * (k + 1 <= last), c * (k + 2 <= last), d * (k + 3 <= last)
         if a != 0.0 or b != 0.0 or c != 0.0 or d != 0.0:
-            first, second = examples[np.intp(i) - FIRST], examples[np.intp(j) - FIRST]
-            third, fourth = examples[np.intp(m) - FIRST], examples[np.intp(n) - FIRST]
+            first, second = examples[integer(i) - FIRST], examples[integer(j) - FIRST]
+            third, fourth = examples[integer(m) - FIRST], examples[integer(n) - FIRST]
             for s in range(n_slots):
                 out[s] = out[s] + a * first[s] + b * second[s] + c * third[s] + d * fourth[s]
 
@@ -63,7 +63,7 @@ def _multiply_stored(examples: Any, row: Any, out: Any, n_slots: Any) -> Any:
     def postings(examples: Postings, row: Row, out: Floats, n_slots: int) -> None:
         for k in range(len(row.values)):
             j, value = entry(row, k)
-            link = examples.heads[np.intp(j) - FIRST]
+            link = examples.heads[integer(j) - FIRST]
             while link:
                 position = np.uintp(link - 1)
                 out[examples.slots[position]] += value * examples.values[position]
@@ -131,13 +131,13 @@ def _fingerprint(row: Row) -> int:
         j, value = entry(row, position)
         if value != 0.0:
             total += scramble(scramble(j) ^ np.uint64(bits_of(value)))
-    return np.int64(total | np.uint64(1))
+    return integer(total | np.uint64(1))
 
 
 @jitable
 def _evict(state: State) -> None:
     ledger, fingerprints = state.ledger[0], state.store.fingerprints
-    skip = np.intp(scramble(scramble(ledger.seed) + np.uint64(ledger.n_seen)) % np.uint64(ledger.n_live))
+    skip = integer(scramble(scramble(ledger.seed) + np.uint64(ledger.n_seen)) % np.uint64(ledger.n_live))
     slot = -1
     while skip >= 0:
         slot += 1
@@ -164,7 +164,7 @@ def keep_example(state: State, row: Row, merges: bool) -> int:
         for position in range(len(row.values)):
             j, value = entry(row, position)
             if value != 0.0:
-                _append_feature(store.examples, np.intp(j) - FIRST, value, slot, ledger)
+                _append_feature(store.examples, integer(j) - FIRST, value, slot, ledger)
         store.fingerprints[slot], store.origins[slot] = fingerprint, row.number
         store.norms[slot], store.similarities[slot] = store.own[0], store.own[1]
         ledger.n_slots += 1

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from onlinelin.engine.compiler import Compiled, entry_point, jitable
+from onlinelin.engine.compiler import Compiled, entry_point, integer, jitable
 from onlinelin.engine.lanes import dense_add, max_plus
 from onlinelin.engine.primitives import prefetch, span
 from onlinelin.engine.state import MISTAKE, UPDATE, Floats
@@ -24,9 +24,7 @@ COUNTERS = (
     "known",
     "n_rows",
 )
-LEDGER = np.dtype(
-    [(name, "i8") for name in (*COUNTERS, "average", "update")] + [("rate", "f8"), ("epsilon", "f8")]
-)
+LEDGER = np.dtype([(name, "i8") for name in (*COUNTERS, "average", "update")] + [("rate", "f8"), ("epsilon", "f8")])
 _FEATURES_AHEAD = 16
 
 
@@ -74,7 +72,7 @@ def _sum_rows(chain: Chain, text: Text, first: int, length: int, scratch: Scratc
             total[lane] = 0.0
         for k in range(text.token_starts[first + t], text.token_starts[first + t + 1]):
             if k + 2 * _FEATURES_AHEAD < len(features):
-                prefetch(chain.row_of, np.intp(features[k + 2 * _FEATURES_AHEAD]))
+                prefetch(chain.row_of, integer(features[k + 2 * _FEATURES_AHEAD]))
                 later = chain.rows[chain.row_of[features[k + _FEATURES_AHEAD]]]
                 for lane in range(0, size, 8):
                     prefetch(later, lane)
@@ -94,9 +92,7 @@ def _set_scores(chain: Chain, length: int, scratch: Scratch, averaged: bool) -> 
     ):
         for t in range(count):
             for tag in range(lanes):
-                target[t, tag] = (
-                    rounds * source[t, tag] - source[t, lanes + tag] if averaged else source[t, tag]
-                )
+                target[t, tag] = rounds * source[t, tag] - source[t, lanes + tag] if averaged else source[t, tag]
     return float(rounds)
 
 
@@ -182,7 +178,7 @@ def _judge(scratch: Scratch, length: int, known: int, n_tags: int, gold: Any, gu
 @jitable
 def _move(row: Floats, toward: int, away: int, step: float, chain: Chain) -> None:
     lanes, ledger = len(chain.transitions), chain.ledger[0]
-    for tag, change in ((np.intp(toward), step), (np.intp(away), -step)):
+    for tag, change in ((integer(toward), step), (integer(away), -step)):
         if tag >= 0:
             row[tag] += change
             if ledger.average:
@@ -214,9 +210,7 @@ def _find_update(chain: Chain, scratch: Scratch, length: int, n_tags: int, gold:
     for t in range(length):
         toward[t] = gold[t]
         # Up to a constant, adding ε for each wrong tag is taking it from each right one.
-        scratch.emissions[t, gold[t]] += ledger.epsilon * (
-            (ledger.update == DIRECT) - (ledger.update == HINGE)
-        )
+        scratch.emissions[t, gold[t]] += ledger.epsilon * ((ledger.update == DIRECT) - (ledger.update == HINGE))
     if ledger.update == DIRECT:
         _viterbi(scratch, length, n_tags, toward)
         return _differ(toward, away, length)
@@ -256,14 +250,10 @@ def _learn(
             ledger.base_errors += _differ(tagging, gold, length)
             ledger.known = n_tags
             updated = (
-                n_tags > 1
-                and weights[i] > 0.0
-                and _find_update(chain, scratch, length, n_tags, gold, running_lead)
+                n_tags > 1 and weights[i] > 0.0 and _find_update(chain, scratch, length, n_tags, gold, running_lead)
             )
             if updated:
-                _update(
-                    chain, text, first, length, scratch.paths[1], scratch.paths[0], ledger.rate * weights[i]
-                )
+                _update(chain, text, first, length, scratch.paths[1], scratch.paths[0], ledger.rate * weights[i])
         ledger.n_seen += 1
         ledger.n_mistakes += lead <= 0.0
         ledger.n_errors += is_wrong

@@ -174,9 +174,7 @@ class _Tagging(Metrics):
 
     def update(self, y: Any, guesses: Any) -> None:
         super().update(list(chain.from_iterable(y)), list(chain.from_iterable(guesses)))
-        for true, guessed in (
-            zip(map(chunks, y), map(chunks, guesses), strict=True) if self._marks_chunks() else ()
-        ):
+        for true, guessed in zip(map(chunks, y), map(chunks, guesses), strict=True) if self._marks_chunks() else ():
             self._chunks = self._chunks + np.array([len(true & guessed), len(true), len(guessed)])
 
     def overall(self) -> dict[str, float]:
@@ -200,7 +198,7 @@ def chunks(tags: Sequence[str | None]) -> set[tuple[int, int, str]]:
 
 
 def metrics_for(model: Any, window: int = 1000) -> Metrics:
-    """Error rate, accuracy and F1 for a classifier; MAE and RMSE for a regressor; token accuracy and chunk F1 for a tagger."""
+    """Error rate, accuracy and F1; for a regressor, MAE and RMSE; for a tagger, token accuracy and chunk F1."""
     learner = model.learner if hasattr(model, "features") else model
     kinds = {Regressor: _Regression, ManyClasses: _Multiclass, StructuredPerceptron: _Tagging}
     return next((kind for base, kind in kinds.items() if isinstance(learner, base)), _Binary)(model, window)

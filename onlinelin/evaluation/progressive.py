@@ -58,20 +58,14 @@ class Progressive:
                 waiting.append(example)
                 predicted += 1
         except OnlinelinError as error:
-            cause = (
-                error.cause
-                if row >= 0
-                else f"{error.cause} (in the late example from {-row:,} rows before this)"
-            )
+            cause = error.cause if row >= 0 else f"{error.cause} (in the late example from {-row:,} rows before this)"
             raise type(error)(cause, max(row, 0)) from None
         finally:
             if scored:
                 self.metrics.update(*map(list, zip(*scored, strict=True)))
 
 
-def progressive(
-    model: Any, X: Any, y: Any, *, weight: Any = None, window: int = 1000, delay: int = 0
-) -> Metrics:
+def progressive(model: Any, X: Any, y: Any, *, weight: Any = None, window: int = 1000, delay: int = 0) -> Metrics:
     """Train the model on the rows in order, and return the scores of the guesses that it made on the way."""
     validation = Progressive(model, window=window, delay=delay)
     validation.feed(X, y, weight)
@@ -84,8 +78,4 @@ def _rows(X: Any) -> Any:
         return (X[i : i + 1] for i in range(X.shape[0]))
     if getattr(X, "texts", None) is not None:
         return (X[i : i + 1] for i in range(len(X)))
-    return (
-        (dict(zip(X.columns, row, strict=True)) for row in X.to_numpy().tolist())
-        if hasattr(X, "columns")
-        else X
-    )
+    return (dict(zip(X.columns, row, strict=True)) for row in X.to_numpy().tolist()) if hasattr(X, "columns") else X

@@ -156,7 +156,7 @@ class Hasher(Transform):
         _compiled(_hash_entries)(
             codes, np.ascontiguousarray(matrix.data, np.float64), bounds, 2**self.bits - 1, seen, *arrays
         )
-        return Batch(*arrays, len(bounds) - 1, 2**self.bits, True)
+        return Batch._make((*arrays, len(bounds) - 1, 2**self.bits, True))
 
     def _from_dicts(self, rows: list[dict[Any, Any]], entries: int, longest: int) -> Batch:
         seen, values, indices, starts = _output(len(rows), entries, longest)
@@ -173,7 +173,5 @@ class Hasher(Transform):
 def _codes_of(names: list[Any], row: int | None = None) -> Any:
     codes = np.empty(len(names), np.uint64)
     if (position := _compiled(_name_codes)(names, codes)) >= 0:
-        raise InputError(
-            f"only valid strings and integers can be hashed, not the name {names[position]!r:.60}", row
-        )
+        raise InputError(f"only valid strings and integers can be hashed, not the name {names[position]!r:.60}", row)
     return codes

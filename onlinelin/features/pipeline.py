@@ -39,7 +39,7 @@ class Pipeline(Component):
         return getattr(self.learner, name)
 
     def fresh(self, **changes: Any) -> "Pipeline":
-        parts = {"features": [step.fresh() for step in self.features], "learner": self.learner.fresh()}
+        parts: dict[str, Any] = {"features": [step.fresh() for step in self.features], "learner": self.learner.fresh()}
         return Pipeline(**parts | changes)
 
     @property

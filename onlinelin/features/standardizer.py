@@ -22,9 +22,7 @@ _WIDEST_SPARSE = 2048
 _COUNT, _MEAN, _SPREAD = range(3)
 
 
-def _standardise(
-    moments: Any, commits: bool, values: Any, indices: Any, starts: Any, n: int, out: Floats
-) -> bool:
+def _standardise(moments: Any, commits: bool, values: Any, indices: Any, starts: Any, n: int, out: Floats) -> bool:
     """Welford's update for each value, which is then scored by it. A column with a negative count is left as it is."""
     done, is_sound = 0, True
     for i in range(n):
@@ -101,14 +99,13 @@ class Standardizer(Transform):
         was_sparse = batch.indices is not None and not columns.is_named
         if was_sparse and batch.width > _WIDEST_SPARSE:
             raise InputError(
-                f"standardising makes sparse rows dense, and {batch.width:,} columns are over the {_WIDEST_SPARSE:,} allowed"
+                f"standardising makes sparse rows dense, and {batch.width:,} columns are over the "
+                f"{_WIDEST_SPARSE:,} allowed"
             )
         rows = columns.vetted(batch).matrix()
         moments = np.pad(self._moments, ((0, 0), (0, max(batch.width - width, 0))))
         names = list(columns.names)
-        moments[
-            _COUNT, [j for j in range(width, len(names)) if isinstance(names[j], str) and "=" in names[j]]
-        ] = -1.0
+        moments[_COUNT, [j for j in range(width, len(names)) if "=" in str(names[j])]] = -1.0
         if was_sparse:
             moments[_COUNT, width:] = moments[_COUNT].max(initial=0)  # a new column has been zero until now
             rows.resize(batch.n, moments.shape[1])
@@ -117,17 +114,13 @@ class Standardizer(Transform):
             arrays, out = (np.ascontiguousarray(rows).reshape(-1), None, None), np.empty(rows.shape)
         else:
             arrays, out = (rows.data, rows.indices.astype(UINT32), rows.indptr.astype(UINT32)), rows.copy()
-        if not _compiled(not is_dense)(
-            moments, learning, *arrays, batch.n, out.reshape(-1) if is_dense else out.data
-        ):
+        if not _compiled(not is_dense)(moments, learning, *arrays, batch.n, out.reshape(-1) if is_dense else out.data):
             raise InputError("a column's variance overflows; scale it down")
         if was_sparse:
             from scipy.sparse import csr_array
 
             out = csr_array(out)
-        return NamedRows(out, names, texts) if columns.is_named else out, partial(
-            self._adopt, columns, moments
-        )
+        return NamedRows(out, names, texts) if columns.is_named else out, partial(self._adopt, columns, moments)
 
     def _adopt(self, columns: Columns, moments: Floats) -> None:
         self._columns, self._moments = columns, moments

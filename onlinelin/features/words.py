@@ -9,7 +9,7 @@ import numpy as np
 from numba import types
 
 from onlinelin.engine import objects
-from onlinelin.engine.compiler import Compiled, entry_point, jitable, vector
+from onlinelin.engine.compiler import Compiled, entry_point, integer, jitable, vector
 from onlinelin.engine.objects import OBJECT, address, failed
 from onlinelin.errors import InputError
 from onlinelin.features.transform import Transform
@@ -19,9 +19,7 @@ _UNKNOWN, _SEPARATOR, _LETTER = range(3)
 _KINDS = np.zeros(sys.maxunicode + 1, np.uint8)  # filled in as characters are met
 _LONGEST_NGRAM = 8
 _SPACE = ord(" ")
-_code_points = types.ExternalFunction(
-    "PyUnicode_AsUCS4", OBJECT(OBJECT, types.voidptr, types.intp, types.intc)
-)
+_code_points = types.ExternalFunction("PyUnicode_AsUCS4", OBJECT(OBJECT, types.voidptr, types.intp, types.intc))
 _length = types.ExternalFunction("PyUnicode_GetLength", types.intp(OBJECT))
 _new_text = types.ExternalFunction("PyUnicode_FromKindAndData", OBJECT(types.intc, types.voidptr, types.intp))
 _new_float = types.ExternalFunction("PyFloat_FromDouble", OBJECT(types.float64))
@@ -48,7 +46,7 @@ def _fill(bag: Any, text: Any, ngrams: int, kinds: Any, letters: Any, starts: An
         return -1
     for position in range(size):
         if kinds[letters[position]] == _UNKNOWN:
-            return np.intp(letters[position]) + 1
+            return integer(letters[position]) + 1
     # Words are moved up to stand one space apart, so that each n-gram is one run of letters.
     end = words = 0
     in_word = False
@@ -68,9 +66,7 @@ def _fill(bag: Any, text: Any, ngrams: int, kinds: Any, letters: Any, starts: An
 @cache
 def _filler() -> Compiled:
     numbers = vector(np.uint32, writable=True)
-    return entry_point(
-        _fill, (OBJECT, OBJECT, types.intp, vector(np.uint8), numbers, numbers, OBJECT), nogil=False
-    )
+    return entry_point(_fill, (OBJECT, OBJECT, types.intp, vector(np.uint8), numbers, numbers, OBJECT), nogil=False)
 
 
 # The compiled call holds the GIL and runs no Python code, so threads can share these.

@@ -1,6 +1,7 @@
-"""Read LIBSVM, Vowpal Wabbit, CSV, Parquet, JSON Lines and CoNLL files: plain, .gz, .bz2 or .zip, or "-" for standard input.
+"""Read LIBSVM, Vowpal Wabbit, CSV, Parquet, JSON Lines and CoNLL files.
 
-The options of each function are the fields of `Options`. A fault is a `FileError` that names the file and line.
+A file may be plain, .gz, .bz2 or .zip, and "-" is standard input. The options of each function are the fields
+of `Options`. A fault is a `FileError` that names the file and line.
 """
 
 import importlib
@@ -53,7 +54,5 @@ def _hashed(examples: Examples, bits: int) -> Examples:
 def _pair(examples: Examples) -> tuple[Any, Any]:
     if examples.weight is not None:
         place = examples.place(int((examples.weight != 1).argmax()))
-        raise FileError(
-            f"{place}: this row has an importance weight, which (X, y) would lose; use io.batches"
-        )
+        raise FileError(f"{place}: this row has an importance weight, which (X, y) would lose; use io.batches")
     return examples.X, examples.y

@@ -14,9 +14,7 @@ from onlinelin.io.sources import Source
 from onlinelin.model.named_rows import NamedRows
 
 NUMBER, CATEGORY, TEXT, TRUTH = "number", "category", "text", "truth"
-_PLAIN_NUMBER = re.compile(
-    r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE | re.ASCII
-)
+_PLAIN_NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE | re.ASCII)
 # Numbers as people dress them, such as 1,5 or 1 200 or $3 or (4) or 5%. They must not pass for categories.
 _DRESSED_NUMBER = re.compile(r"""[-−+(='"$€£¥\s]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[-%)"$€£\s]*""")
 
@@ -53,9 +51,7 @@ class Encoder:
     ) -> None:
         self._source, self._options, self._columns_vary, self._unit = source, options, columns_vary, unit
         self._is_given = "kinds" in (options.schema or ())
-        self._schema: dict[str, Any] = (
-            dict(options.schema or {}) if self._is_given else {**dialect, "kinds": {}}
-        )
+        self._schema: dict[str, Any] = dict(options.schema or {}) if self._is_given else {**dialect, "kinds": {}}
         self._names: list[Hashable] = []
         self._numbers: dict[str, int] = {}
         self._spellings: dict[str, str] = {}
@@ -70,10 +66,7 @@ class Encoder:
         if self._is_given:
             titles = self._titles(names, len(is_number), self._label_position(names, len(is_number)))
             kinds = {**kinds, None: self._schema["label_kind"]}
-            return [
-                flag and kinds.get(title, NUMBER) == NUMBER
-                for flag, title in zip(is_number, titles, strict=True)
-            ]
+            return [flag and kinds.get(title, NUMBER) == NUMBER for flag, title in zip(is_number, titles, strict=True)]
         return [flag and j not in as_text for j, flag in enumerate(is_number)]
 
     def ignores(self, names: list[str], position: int) -> bool:
@@ -85,9 +78,7 @@ class Encoder:
         names, columns = block.names, [self._cells(column) for column in block.columns]
         absent = [_is_absent(column) for column in columns]
         if (is_blank := np.logical_and.reduce(absent)).any():
-            return self.examples(
-                Block(names, [column[~is_blank] for column in block.columns], block.lines[~is_blank])
-            )
+            return self.examples(Block(names, [column[~is_blank] for column in block.columns], block.lines[~is_blank]))
         self._lines = block.lines
         if not len(block.lines):
             return Examples(None, None, self._source.name, block.lines)
@@ -97,9 +88,7 @@ class Encoder:
         kinds, numbers, categories, texts, n_missing = self._schema["kinds"], {}, {}, [], 0
         titles = self._titles(names, len(columns), label)
         if not self._columns_vary and (lacking := [title for title in kinds if title not in titles]):
-            raise FileError(
-                f"{self._source.name} lacks the column {lacking[0]!r}, which the model was trained with"
-            )
+            raise FileError(f"{self._source.name} lacks the column {lacking[0]!r}, which the model was trained with")
         for j, (title, column) in enumerate(zip(titles, columns, strict=True)):
             if title is None or title in self._schema["ignored"] or (self._is_given and title not in kinds):
                 continue
@@ -119,12 +108,8 @@ class Encoder:
                 n_missing += absent[j].sum()
         matrix = self._matrix(numbers, categories, bool(n_missing))
         X = NamedRows(matrix, self._names, list(map("\n".join, zip(*texts, strict=True))) if texts else None)
-        y = (
-            self._labels(None if label is None else columns[label], names, label)
-            if self._options.labelled
-            else None
-        )
-        place = {"schema": self._schema, "progress": self._source.progress, "unit": self._unit}
+        y = self._labels(None if label is None else columns[label], names, label) if self._options.labelled else None
+        place: dict[str, Any] = {"schema": self._schema, "progress": self._source.progress, "unit": self._unit}
         return Examples(X, y, self._source.name, block.lines, n_missing=int(n_missing), **place)
 
     def _cells(self, column: Any) -> Any:
@@ -146,9 +131,7 @@ class Encoder:
 
     def _settle_layout(self, names: list[str] | None, columns: list[Any], absent: list[Any]) -> None:
         options, n = self._options, len(columns)
-        while (
-            n > 1 and absent[n - 1].all() and not (names and names[n - 1])
-        ):  # separators at the ends of the lines
+        while n > 1 and absent[n - 1].all() and not (names and names[n - 1]):  # separators at the ends of the lines
             n -= 1
         ignored = self._positions(options.ignore, names, n)
         label = (
@@ -163,20 +146,12 @@ class Encoder:
         }
         titles = self._titles(names, len(columns), label)
         self._schema["ignored"] = [titles[j] for j in ignored]
-        self._schema["label_kind"] = (
-            CATEGORY if label in self._positions(options.categorical, names, n) else None
-        )
-        self._schema["forced"] = [
-            titles[j] for j in self._positions(options.categorical, names, n) if j != label
-        ]
+        self._schema["label_kind"] = CATEGORY if label in self._positions(options.categorical, names, n) else None
+        self._schema["forced"] = [titles[j] for j in self._positions(options.categorical, names, n) if j != label]
         self._schema["kinds"].update(dict.fromkeys(self._schema["forced"], CATEGORY))
-        self._schema["kinds"].update(
-            {titles[j]: TEXT for j in self._positions(options.text, names, n) if j != label}
-        )
+        self._schema["kinds"].update({titles[j]: TEXT for j in self._positions(options.text, names, n) if j != label})
         if names is not None:
-            self._check_header(
-                names, [j for j in range(n) if j not in ignored and not absent[j].all()], columns, label
-            )
+            self._check_header(names, [j for j in range(n) if j not in ignored and not absent[j].all()], columns, label)
 
     def _check_header(self, names: list[str], used: list[int], columns: list[Any], label: int) -> None:
         file = self._source.name
@@ -188,7 +163,8 @@ class Encoder:
         titles = [names[j] for j in used]
         if len(set(titles)) < len(titles):
             raise FileError(
-                f"{file} has two columns named {max(titles, key=titles.count)!r}; rename one, or use --ignore or --no-header"
+                f"{file} has two columns named {max(titles, key=titles.count)!r}; rename one, or use "
+                "--ignore or --no-header"
             )
         is_a_label = isinstance(columns[label], _Cells) and names[label] in columns[label].values
         has_numbers = sum(bool(_PLAIN_NUMBER.fullmatch(title)) for title in titles) > len(titles) / 2
@@ -199,7 +175,8 @@ class Encoder:
             and (is_a_label or has_numbers)
         ):
             raise FileError(
-                f"{file}: the first line could be a header or data, or is repeated below; say which, with --header or --no-header"
+                f"{file}: the first line could be a header or data, or is repeated below; say which, "
+                "with --header or --no-header"
             )
 
     def _positions(self, columns: Sequence[Column], names: list[str] | None, n: int) -> list[int]:
@@ -224,14 +201,13 @@ class Encoder:
         label = self._schema["label"]
         if (names is not None) != self._schema["has_header"]:
             raise FileError(
-                f"{self._source.name} must {'' if names is None else 'not '}have a header, like the model's training file"
+                f"{self._source.name} must {'' if names is None else 'not '}have a header, like the "
+                "model's training file"
             )
         if names is not None:
             return names.index(label) if label in names else None
         if self._is_given and n not in (due := self._schema["n_columns"], due - 1):
-            raise FileError(
-                f"{self._source.name} has {n} columns, but the model was trained on {due}, with the label"
-            )
+            raise FileError(f"{self._source.name} has {n} columns, but the model was trained on {due}, with the label")
         return label if n >= self._schema["n_columns"] else None
 
     def _titles(self, names: list[str] | None, n: int, label: int | None) -> list[str | None]:
@@ -240,8 +216,7 @@ class Encoder:
             return [None if j == label else name for j, name in enumerate(names)]
         ranks = [j + (label is None or j < label) for j in range(n)]
         return [
-            None if j == label else f"x{rank}" if j < self._schema["n_columns"] else ""
-            for j, rank in enumerate(ranks)
+            None if j == label else f"x{rank}" if j < self._schema["n_columns"] else "" for j, rank in enumerate(ranks)
         ]
 
     def _called(self, names: list[str] | None, position: int) -> str:
@@ -256,29 +231,17 @@ class Encoder:
             for value, count in zip(column.values, np.bincount(column.codes), strict=False)
             if value and count
         }
-        words = [
-            value
-            for value in present
-            if not (_PLAIN_NUMBER.fullmatch(value) or _DRESSED_NUMBER.fullmatch(value))
-        ]
+        words = [value for value in present if not (_PLAIN_NUMBER.fullmatch(value) or _DRESSED_NUMBER.fullmatch(value))]
         has_digits = any(value.lower() != "nan" for value in present.keys() - words)
         is_mostly = 2 * sum(present[word] for word in words) <= sum(present.values())
-        return (
-            NUMBER
-            if not present or (has_digits and (is_mostly or len(words) <= 2)) or not words
-            else CATEGORY
-        )
+        return NUMBER if not present or (has_digits and (is_mostly or len(words) <= 2)) or not words else CATEGORY
 
     def _as_numbers(self, column: Any, called: str, position: int) -> Any:
         if not isinstance(column, _Cells):
             return column
         numbers = []
         for value in column.values:
-            plain = (
-                value.replace(",", ".")
-                if value and self._options.decimal == "," and "." not in value
-                else value
-            )
+            plain = value.replace(",", ".") if value and self._options.decimal == "," and "." not in value else value
             if plain is not None and not _PLAIN_NUMBER.fullmatch(plain):
                 is_dressed = _DRESSED_NUMBER.fullmatch(plain)
                 advice = (
@@ -286,7 +249,10 @@ class Encoder:
                     if is_dressed
                     else f"if it marks a missing cell use --missing {value!r}"
                 )
-                cause = f"{called} has numbers, but {value!r:.60} is not one; {advice}; for categories use --categorical {position + 1}"
+                cause = (
+                    f"{called} has numbers, but {value!r:.60} is not one; {advice}; for categories use "
+                    f"--categorical {position + 1}"
+                )
                 raise self._error(column.first_row(value), cause)
             numbers.append(math.nan if plain is None else float(plain))
         return np.array(numbers)[column.codes]
@@ -294,9 +260,7 @@ class Encoder:
     def _as_categories(self, column: Any, title: str, called: str, position: int) -> Any:
         """Each row's feature number, or −1."""
         if not isinstance(column, _Cells):
-            raise self._error(
-                0, f"{called} has had text so far, but now has numbers; use --categorical or --missing"
-            )
+            raise self._error(0, f"{called} has had text so far, but now has numbers; use --categorical or --missing")
         if (
             not self._is_given
             and title not in self._schema["forced"]
@@ -349,9 +313,7 @@ class Encoder:
         if position is None:
             raise self._error(
                 0,
-                f"the label, {self._schema['label']!r}, is missing"
-                if names
-                else "the label's column is missing",
+                f"the label, {self._schema['label']!r}, is missing" if names else "the label's column is missing",
             )
         called = f"the label, {self._called(names, position)},"
         self._require(~_is_absent(column), f"{called} is missing")
@@ -384,7 +346,10 @@ class Encoder:
     def _check_spellings(self, column: _Cells) -> None:
         for value in filter(None, column.values):
             if (other := self._spellings.setdefault(value.lower(), value)) != value:
-                cause = f"the labels {other!r} and {value!r} differ only in case; use --ignore-case if they are one, or name the label with --categorical"
+                cause = (
+                    f"the labels {other!r} and {value!r} differ only in case; use --ignore-case if they "
+                    "are one, or name the label with --categorical"
+                )
                 raise self._error(column.first_row(value), cause)
 
     def _require(self, is_sound: Any, cause: str) -> None:
@@ -405,7 +370,7 @@ def _is_absent(column: Any) -> Any:
 
 def schema_of_numbers(names: Sequence[Any]) -> dict[str, Any]:
     """For a model that was trained in Python: these columns are its features, and any others are passed over."""
-    layout = {
+    layout: dict[str, Any] = {
         "has_header": True,
         "label": None,
         "label_kind": None,

@@ -48,8 +48,7 @@ def _window(name: str, values: Sequence[str], spans: Sequence[tuple[int, int]]) 
 
 def _shape(word: str) -> str:
     kinds = (
-        "X" if letter.isupper() else "x" if letter.isalpha() else "9" if letter.isdigit() else letter
-        for letter in word
+        "X" if letter.isupper() else "x" if letter.isalpha() else "9" if letter.isdigit() else letter for letter in word
     )
     return "".join(kind for kind, _ in groupby(kinds))
 
@@ -64,9 +63,7 @@ def read_columns(source: Source, options: Options) -> Iterator[Examples]:
             return None
         label = str(options.label or len(rows[0]))
         if not schema and not (label.isdecimal() and 2 <= int(label) <= len(rows[0])):
-            raise source.error(
-                first, f"the label must be one of the columns 2 to {len(rows[0])}, not {label!r}"
-            )
+            raise source.error(first, f"the label must be one of the columns 2 to {len(rows[0])}, not {label!r}")
         inputs, width = schema.setdefault("inputs", int(label) - 1), widths.setdefault("all", len(rows[0]))
         for line, row in enumerate(rows, first):
             if len(row) != width or width < inputs + options.labelled:
@@ -91,9 +88,7 @@ def read_universal(source: Source, options: Options) -> Iterator[Examples]:
 
     def parse(first: int, lines: list[str]) -> Sentence | None:
         if schema["field"] not in fields[2:]:
-            raise source.error(
-                first, f"the label must be one of {', '.join(fields[2:])}, not {schema['field']!r}"
-            )
+            raise source.error(first, f"the label must be one of {', '.join(fields[2:])}, not {schema['field']!r}")
         for line, text in enumerate(lines, first):
             if not text.startswith("#") and text.count("\t") != len(fields) - 1:
                 raise source.error(line, f"a CoNLL-U word has {len(fields)} fields separated by tabs")
@@ -130,9 +125,7 @@ def _paragraphs(source: Source) -> Iterator[tuple[int, list[str]]]:
                 try:
                     paragraph.append(line.decode())
                 except UnicodeDecodeError:
-                    raise source.error(
-                        number, "the text is not UTF-8; name its encoding with --encoding"
-                    ) from None
+                    raise source.error(number, "the text is not UTF-8; name its encoding with --encoding") from None
             elif paragraph:
                 yield first, paragraph
                 paragraph = []

@@ -65,8 +65,7 @@ def concatenate(parts: Sequence[Examples]) -> Examples:
     for name, default in (("weight", np.ones), ("tags", lambda n: [""] * n)):
         if any(value is not None for value in columns[name]):
             columns[name] = [
-                default(len(part)) if value is None else value
-                for value, part in zip(columns[name], parts, strict=True)
+                default(len(part)) if value is None else value for value, part in zip(columns[name], parts, strict=True)
             ]
     return parts[-1].but(
         **{name: _joined(values) for name, values in columns.items()},
@@ -94,8 +93,4 @@ def _joined(parts: list[Any]) -> Any:
 
 def as_labels(values: Any) -> Any:
     """Numbers as integers if all are whole, so that a label written 1.0 is the label 1."""
-    return (
-        values.astype(np.int64)
-        if (np.abs(values) < 2**53).all() and (values == np.floor(values)).all()
-        else values
-    )
+    return values.astype(np.int64) if (np.abs(values) < 2**53).all() and (values == np.floor(values)).all() else values

@@ -32,21 +32,15 @@ def recognise(source: Source) -> str:
     if source.head.startswith(b"PAR1"):
         return "parquet"
     suffixes = [
-        suffix
-        for suffix in PurePath(source.inner_name.lower()).suffixes
-        if suffix not in (".gz", ".bz2", ".zip")
+        suffix for suffix in PurePath(source.inner_name.lower()).suffixes if suffix not in (".gz", ".bz2", ".zip")
     ]
     if suffixes and suffixes[-1] in _SUFFIXES:
         return _SUFFIXES[suffixes[-1]]
-    lines = [
-        line[:4096] for line in source.head.splitlines()[:200] if line.strip() and not line.startswith(b"#")
-    ][:20]
+    lines = [line[:4096] for line in source.head.splitlines()[:200] if line.strip() and not line.startswith(b"#")][:20]
     for name, quantifier, pattern in _SIGNS:
         fits = [bool(re.fullmatch(pattern, line)) for line in lines]
         # A line of prose can look like these, so "any" also asks that the rest are few or bare labels.
-        is_common = 2 * sum(
-            fit or len(line.split()) == 1 for fit, line in zip(fits, lines, strict=True)
-        ) >= len(lines)
+        is_common = 2 * sum(fit or len(line.split()) == 1 for fit, line in zip(fits, lines, strict=True)) >= len(lines)
         if lines and quantifier(fits) and is_common and (name != "conllu" or b"\t_" in source.head):
             return name
     return "csv" if lines else "libsvm"

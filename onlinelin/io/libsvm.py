@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from onlinelin.engine.compiler import jitable
+from onlinelin.engine.compiler import integer, jitable
 from onlinelin.io import scanning
 from onlinelin.io.examples import Examples, as_labels
 from onlinelin.io.options import Options
@@ -43,10 +43,7 @@ _Q, _I, _D = b"qid"
 @jitable
 def _is_query(data: Any, at: int) -> bool:
     return (
-        byte(data, at) == _Q
-        and byte(data, at + 1) == _I
-        and byte(data, at + 2) == _D
-        and byte(data, at + 3) == COLON
+        byte(data, at) == _Q and byte(data, at + 1) == _I and byte(data, at + 2) == _D and byte(data, at + 3) == COLON
     )
 
 
@@ -59,15 +56,13 @@ def _parse(data: Any, scan: Scan, limit: int) -> None:
         if not (is_break(byte(data, position)) or byte(data, position) == HASH):
             scan.numbers[label_place(scan, counts[ROWS])] = math.nan
             if byte(data, min(token_end(data, position, COLON), token_end(data, position, HASH))) != COLON:
-                position = skip_blanks(
-                    data, number(data, position, HASH, scan, label_place(scan, counts[ROWS]))
-                )
+                position = skip_blanks(data, number(data, position, HASH, scan, label_place(scan, counts[ROWS])))
             if _is_query(data, position):
                 position = skip_blanks(data, token_end(data, position, HASH))
             previous = -1
             while not (is_break(byte(data, position)) or byte(data, position) == HASH):
                 unsigned, colon = digits(data, position, np.uint64(0))
-                index = np.int64(unsigned)
+                index = integer(unsigned)
                 is_pair = colon > position and byte(data, colon) == COLON
                 if not is_pair or colon - position > 19 or not 0 <= index < limit:
                     counts[FAULT], counts[FAULT_START] = _TOO_LARGE if is_pair else _NOT_A_PAIR, position

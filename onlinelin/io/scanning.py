@@ -14,7 +14,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from onlinelin.engine.compiler import Compiled, entry_point, instruction, jitable
+from onlinelin.engine.compiler import Compiled, entry_point, instruction, integer, jitable
 from onlinelin.engine.primitives import float_of
 from onlinelin.engine.state import Floats
 from onlinelin.io.sources import Source
@@ -66,17 +66,17 @@ def compiled(parser: Compiled, index: type, *extras: Any) -> Compiled:
 
 @jitable
 def byte(data: Any, position: int) -> int:
-    return np.intp(data[np.uintp(position)])
+    return integer(data[np.uintp(position)])
 
 
 @jitable
 def is_break(code: int) -> bool:
-    return code == NEWLINE or code == RETURN  # noqa: SIM109
+    return code == NEWLINE or code == RETURN
 
 
 @jitable
 def is_blank(code: int) -> bool:
-    return code == SPACE or code == TAB  # noqa: SIM109
+    return code == SPACE or code == TAB
 
 
 @jitable
@@ -90,15 +90,13 @@ def skip_blanks(data: Any, position: int) -> int:
 def next_line(data: Any, position: int) -> int:
     while not is_break(byte(data, position)):
         position += 1
-    has_both = (
-        byte(data, position) == RETURN and position + 1 < len(data) and byte(data, position + 1) == NEWLINE
-    )
+    has_both = byte(data, position) == RETURN and position + 1 < len(data) and byte(data, position + 1) == NEWLINE
     return position + 1 + has_both
 
 
 @jitable
 def ends_token(code: int, closer: int) -> bool:
-    return code == SPACE or code == closer or is_break(code) or code == TAB  # noqa: SIM109
+    return code == SPACE or code == closer or is_break(code) or code == TAB
 
 
 @jitable
@@ -147,7 +145,7 @@ def _nearest(mantissa: Any, power: int) -> float:
         return math.nan
     zeros = _leading_zeros(mantissa)
     high, low = _wide_product(mantissa << np.uint64(zeros), _TENS[power - _LOWEST])
-    top, dropped = np.intp(high >> np.uint64(63)), high & np.uint64(0x1FF)
+    top, dropped = integer(high >> np.uint64(63)), high & np.uint64(0x1FF)
     bits = np.int64(high >> np.uint64(top + 9))
     if dropped == 0x1FF or (dropped == 0 and low == 0):
         return math.nan
@@ -161,7 +159,7 @@ def _nearest(mantissa: Any, power: int) -> float:
 def number(data: Any, start: int, closer: int, scan: Scan, place: int) -> int:
     """Put the number that starts here in `scan.numbers[place]`, or leave it to Python. Return where it ends."""
     first = byte(data, start)
-    begin = start + (first == _MINUS or first == _PLUS)  # noqa: SIM109
+    begin = start + (first == _MINUS or first == _PLUS)
     mantissa, position = digits(data, begin, np.uint64(0))
     count, power = position - begin, 0
     if byte(data, position) == _DOT:
@@ -171,16 +169,14 @@ def number(data: Any, start: int, closer: int, scan: Scan, place: int) -> int:
         count -= power
     if byte(data, position) | 32 == _E:
         sign = byte(data, position + 1)
-        after_sign = position + 1 + (sign == _MINUS or sign == _PLUS)  # noqa: SIM109
+        after_sign = position + 1 + (sign == _MINUS or sign == _PLUS)
         exponent, position = digits(data, after_sign, np.uint64(0))
-        power += -np.intp(exponent) if sign == _MINUS else np.intp(exponent)
+        power += -integer(exponent) if sign == _MINUS else integer(exponent)
         count = count if 0 < position - after_sign < 5 else 0
     while count > 19 and (byte(data, begin) == _ZERO or byte(data, begin) == _DOT):
         count -= byte(data, begin) == _ZERO
         begin += 1
-    value = (
-        _nearest(mantissa, power) if 0 < count < 20 and ends_token(byte(data, position), closer) else math.nan
-    )
+    value = _nearest(mantissa, power) if 0 < count < 20 and ends_token(byte(data, position), closer) else math.nan
     if value != value:
         position, slot = token_end(data, position, closer), 4 * scan.counts[ODD]
         scan.odd[slot], scan.odd[slot + 1], scan.odd[slot + 2], scan.odd[slot + 3] = (
@@ -212,13 +208,9 @@ def odd_numbers(block: bytes, scan: Scan, source: Source, lines_before: int) -> 
         token = block[start:stop]
         if not _NUMBER.fullmatch(token) or not math.isfinite(value := float(token)):
             is_value = place < len(scan.indices)
-            what = (
-                "value" if is_value else "label" if (len(scan.numbers) - place) % 2 else "importance weight"
-            )
+            what = "value" if is_value else "label" if (len(scan.numbers) - place) % 2 else "importance weight"
             where = f" in {shown(_token_around(block, start))}" if is_value else ""
-            raise source.error(
-                lines_before + line, f"the {what} {shown(token)}{where} is not a finite number"
-            )
+            raise source.error(lines_before + line, f"the {what} {shown(token)}{where} is not a finite number")
         yield place, value
 
 

@@ -84,11 +84,7 @@ class Source:
     def _read_live(self, size: int) -> bytes:
         parts = [self._file.read1(size)]
         size -= len(parts[0])
-        while (
-            parts[-1]
-            and size
-            and (b"\n" not in parts[-1] or select.select([self._raw], [], [], _PIPE_PATIENCE)[0])
-        ):
+        while parts[-1] and size and (b"\n" not in parts[-1] or select.select([self._raw], [], [], _PIPE_PATIENCE)[0]):
             parts.append(self._file.read1(size))
             size -= len(parts[-1])
         return b"".join(parts)
@@ -106,6 +102,7 @@ def open_source(path: str | os.PathLike[str], encoding: str | None = None) -> It
         codecs.lookup(encoding or "utf-8")
     except LookupError:
         raise ParameterError(f"there is no encoding named {encoding!r}") from None
+    raw: Any
     with ExitStack() as stack:
         if name == "-":  # a buffer of its own, so that a thread that waits on it cannot hold up Python's exit
             name, raw = "standard input", io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
@@ -129,15 +126,12 @@ def _only_member(name: str, raw: Any, stack: ExitStack) -> tuple[str, Any]:
         members = [
             member
             for member in archive.namelist()
-            if not member.endswith("/")
-            and not any(part.startswith(("__MACOSX", ".")) for part in member.split("/"))
+            if not member.endswith("/") and not any(part.startswith(("__MACOSX", ".")) for part in member.split("/"))
         ]
         if "[Content_Types].xml" in members or "mimetype" in members:
             raise FileError(f"{name} is a spreadsheet or a document; export it as CSV")
         if len(members) != 1:
-            raise FileError(
-                f"{name} holds {len(members)} files ({', '.join(members[:5])}); it must hold exactly one"
-            )
+            raise FileError(f"{name} holds {len(members)} files ({', '.join(members[:5])}); it must hold exactly one")
         return members[0], stack.enter_context(archive.open(members[0]))
     except (zipfile.BadZipFile, RuntimeError, NotImplementedError) as error:
         raise FileError(f"{name} cannot be unzipped: {error}") from error

@@ -52,9 +52,7 @@ class _Parser:
             self._path, self.source.name
         )
         if "unicode" in message.lower() or "utf-8" in message.lower():
-            message = (
-                message.partition("\n")[0] + "\nthe text is not UTF-8; name its encoding with --encoding"
-            )
+            message = message.partition("\n")[0] + "\nthe text is not UTF-8; name its encoding with --encoding"
         found = re.search(r"CSV Error on Line: (\d+)", message)
         cause = " ".join(
             line[:200] for line in message.splitlines() if not line.startswith(("Original Line", "CSV Error"))
@@ -94,9 +92,7 @@ def read_csv(source: Source, options: Options) -> Iterator[Examples]:
 
         def fetch(is_number: list[bool], header: bool, **more: Any) -> list[Any]:
             kinds = {f"c{j}": "DOUBLE" if flag else "VARCHAR" for j, flag in enumerate(is_number)}
-            return list(
-                parser.call("read_csv", **fixed | more, header=header, columns=kinds).fetchnumpy().values()
-            )
+            return list(parser.call("read_csv", **fixed | more, header=header, columns=kinds).fetchnumpy().values())
 
         words = [False] * len(is_number)
         names = (
@@ -104,9 +100,7 @@ def read_csv(source: Source, options: Options) -> Iterator[Examples]:
             if has_header
             else None
         )
-        encoder = Encoder(
-            source, options, {"separator": dialect["delim"], "quote": dialect["quote"] or "none"}
-        )
+        encoder = Encoder(source, options, {"separator": dialect["delim"], "quote": dialect["quote"] or "none"})
         is_number = encoder.wanted_as_numbers(names, is_number)
         for before, block in _whole_records(chain([first], blocks), dialect["quote"].encode()):
             parser.load([block], before)
@@ -115,17 +109,17 @@ def read_csv(source: Source, options: Options) -> Iterator[Examples]:
                 columns = fetch(is_number, header)
             except duckdb.ConversionException:  # the encoder can say what is wrong with the text
                 columns = fetch(words, header)
-            lines = (
-                before + _record_lines(block, dialect["quote"].encode(), len(columns[0]) + header)[header:]
-            )
+            lines = before + _record_lines(block, dialect["quote"].encode(), len(columns[0]) + header)[header:]
             yield encoder.examples(Block(names, columns, lines))
 
 
 def _without_title(source: Source, skip: int) -> Iterator[tuple[int, bytes]]:
-    """The blocks after `skip` lines and any blank ones, with one kind of line break, as DuckDB needs."""
+    """The blocks after `skip` lines and any blank ones, with line breaks and blank lines as DuckDB needs."""
     has_begun = False
     for before, block in source.numbered_blocks(_BLOCK_BYTES):
         block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+        if b" \n" in block:
+            block = re.sub(rb"(?m)^ +$", b"", block)
         while block and not has_begun and (before < skip or not block[: block.index(b"\n")].strip()):
             before, block = before + 1, block[block.index(b"\n") + 1 :]
         if has_begun := has_begun or bool(block):
@@ -144,7 +138,7 @@ def _sniff(parser: _Parser, sample: bytes, options: Options) -> tuple[dict[str, 
         "header": schema.get("has_header") if options.header is None else options.header,
         "skip": None if options.skip is None else 0,
     }
-    settings = {name: value for name, value in given.items() if value is not None}
+    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     settings |= {"comment": "", "nullstr": ["", *options.missing], "max_line_size": MAX_LINE_BYTES}
     fields = "Delimiter, Quote, Escape, SkipRows, HasHeader, Columns"
     try:
@@ -158,19 +152,16 @@ def _sniff(parser: _Parser, sample: bytes, options: Options) -> tuple[dict[str, 
             raise FileError(
                 f"{source.name} cannot be read as a table; name its --format, --encoding or --separator"
             ) from None
-    separator, quote, escape, skipped, has_header, columns = (
-        "" if value == "(empty)" else value for value in found
-    )
+    separator, quote, escape = ("" if value == "(empty)" else value for value in found[:3])
+    skipped, has_header, columns = found[3:]
     if skipped:
         raise source.error(
             parser._lines_before + 1,
-            f"the table seems to start {skipped} lines lower, where the number of columns changes; "
+            f"the table seems to start lower down, where the number of columns changes; "
             f"to pass over what is above, use --skip {parser._lines_before + int(skipped)}",
         )
     if len(columns) == 1 and not hints:
-        raise FileError(
-            f"{source.name} seems to have one column; name its --separator, --encoding or --format"
-        )
+        raise FileError(f"{source.name} seems to have one column; name its --separator, --encoding or --format")
     if not quote and "quote" not in settings and separator != "\t" and b'"' not in sample:
         quote = '"'  # it may be needed further down
     dialect = {
@@ -212,7 +203,7 @@ def _record_lines(block: bytes, quote: bytes, n_records: int) -> Any:
 
 def read_json_lines(source: Source, options: Options) -> Iterator[Examples]:
     encoder = Encoder(source, options, {}, columns_vary=True)
-    settings = {
+    settings: dict[str, Any] = {
         "format": "newline_delimited",
         "records": "true",
         "sample_size": -1,
@@ -244,16 +235,14 @@ def _blame_json(source: Source, before: int, block: bytes) -> None:
 
 
 def read_parquet(source: Source, options: Options) -> Iterator[Examples]:
-    encoder, settings = Encoder(source, options, {}, unit="row"), {"hive_partitioning": False}
+    encoder, settings = Encoder(source, options, {}, unit="row"), dict[str, Any](hive_partitioning=False)
     with _parser(source) as parser:
         if source.is_plain_file:
             parser.pattern = glob.escape(os.path.abspath(source.name))
         else:
             parser.load(source.chunks(_BLOCK_BYTES))
         names, select = _typed_columns(parser, encoder, "read_parquet", settings)
-        groups = parser.call(
-            "parquet_metadata", "DISTINCT row_group_id, row_group_num_rows", "ORDER BY 1"
-        ).fetchall()
+        groups = parser.call("parquet_metadata", "DISTINCT row_group_id, row_group_num_rows", "ORDER BY 1").fetchall()
         ends, size, start = (
             np.cumsum([0, *(rows for _, rows in groups)]),
             max(_BLOCK_CELLS // len(names), 1),
@@ -264,27 +253,19 @@ def read_parquet(source: Source, options: Options) -> Iterator[Examples]:
             stop = boundary if boundary > start else start + size
             where = f"WHERE file_row_number >= {start} AND file_row_number < {stop}"
             columns = list(parser.call("read_parquet", select, where, **settings).fetchnumpy().values())
-            yield encoder.examples(Block(names, columns, np.arange(start, stop) + 1)).but(
-                progress=stop / ends[-1]
-            )
+            yield encoder.examples(Block(names, columns, np.arange(start, stop) + 1)).but(progress=stop / ends[-1])
             start = stop
 
 
-def _typed_columns(
-    parser: _Parser, encoder: Encoder, function: str, settings: dict[str, Any]
-) -> tuple[list[str], str]:
+def _typed_columns(parser: _Parser, encoder: Encoder, function: str, settings: dict[str, Any]) -> tuple[list[str], str]:
     """The names, and SQL that selects each column by its position, as numbers or as text."""
-    described = [
-        (name, str(kind)) for name, kind, *_ in parser.call(function, where="LIMIT 0", **settings).description
-    ]
+    described = [(name, str(kind)) for name, kind, *_ in parser.call(function, where="LIMIT 0", **settings).description]
     names = [name for name, _ in described]
     is_number = encoder.wanted_as_numbers(names, [bool(_NUMERIC.fullmatch(kind)) for _, kind in described])
     expressions = []
     for j, (name, kind) in enumerate(described):
         if re.search(r"\]$|^(STRUCT|MAP|BLOB)", kind) and not encoder.ignores(names, j):
-            raise FileError(
-                f"{parser.source.name}: the column {name!r} is nested; flatten it, or use --ignore"
-            )
+            raise FileError(f"{parser.source.name}: the column {name!r} is nested; flatten it, or use --ignore")
         as_text = f"#{j + 1} ->> '$'" if kind == "JSON" else f"CAST(#{j + 1} AS VARCHAR)"
         expressions.append(
             f"#{j + 1}" if kind == "BOOLEAN" else f"CAST(#{j + 1} AS DOUBLE)" if is_number[j] else as_text

@@ -27,12 +27,8 @@ class ManyClasses(Learner):
 
     def __post_init__(self) -> None:
         name = type(self).__name__
-        require(
-            isinstance(self.learner, Classifier), f"{name} needs a binary classifier, not {self.learner!r}"
-        )
-        self.learner = self.learner.fresh(
-            **{} if self.fit_intercept is None else {"fit_intercept": self.fit_intercept}
-        )
+        require(isinstance(self.learner, Classifier), f"{name} needs a binary classifier, not {self.learner!r}")
+        self.learner = self.learner.fresh(**{} if self.fit_intercept is None else {"fit_intercept": self.fit_intercept})
         super().__post_init__()
         object.__setattr__(self, "fit_intercept", self.learner.fit_intercept)
 
@@ -58,9 +54,7 @@ class ManyClasses(Learner):
 
     def predict_proba_many(self, X: Any) -> Floats:
         """For `SGD(loss="logistic")`: a row of probabilities for each row, in the order of `classes`."""
-        require(
-            getattr(self.learner, "loss", None) == "logistic", 'only SGD(loss="logistic") gives probabilities'
-        )
+        require(getattr(self.learner, "loss", None) == "logistic", 'only SGD(loss="logistic") gives probabilities')
         logarithms = self._unnormalised_log_probabilities(self.score_many(X))
         return np.exp(logarithms - np.logaddexp.reduce(logarithms, axis=1, keepdims=True))
 

@@ -76,18 +76,12 @@ class PassiveAggressive(_Variants, Classifier):
         if self.kernel is not None:
             kernels.require_kernel(self.kernel)
         if self.budget is not None:
-            require(
-                self.kernel is not None, "a budget limits a kernel's stored examples, but there is no kernel"
-            )
+            require(self.kernel is not None, "a budget limits a kernel's stored examples, but there is no kernel")
             self._require_count("budget", 1, 2**62)
 
     def _design(self, width: int) -> Design:
         design = super()._design(width)
-        return (
-            kernels.kernelised(design, self.kernel, budget=self.budget, seed=self.seed)
-            if self.kernel
-            else design
-        )
+        return kernels.kernelised(design, self.kernel, budget=self.budget, seed=self.seed) if self.kernel else design
 
     def _joint_head(self) -> heads.Head:
         return heads.JOINT

@@ -52,9 +52,7 @@ class Perceptron(Classifier):
         self._require_choice("average", (True, False))
 
     def _design(self, width: int) -> Design:
-        return replace(
-            super()._design(width), observer=observers.average if self.average else observers.running
-        )
+        return replace(super()._design(width), observer=observers.average if self.average else observers.running)
 
     def _running(self) -> Learner:
         return self.fresh(average=False) if self.average else self

@@ -21,9 +21,7 @@ from onlinelin.model.rule_learner import Classifier, Regressor, RuleLearner
 
 
 @cache
-def _descent(
-    derivative: Callable[[float, float], float], schedule: str, has_rate: bool
-) -> Callable[..., Step]:
+def _descent(derivative: Callable[[float, float], float], schedule: str, has_rate: bool) -> Callable[..., Step]:
     slope_at, decays, adapts = jitable(derivative), schedule == "decaying", schedule == "adagrad"
 
     def rule(self: Any, at: Round) -> Step:
@@ -63,9 +61,7 @@ class _GradientDescent(RuleLearner):
 
     @property
     def _loss_parameter(self) -> float:
-        return (
-            (self._losses[self.loss].default or 0.0) if self.loss_parameter is None else self.loss_parameter
-        )
+        return (self._losses[self.loss].default or 0.0) if self.loss_parameter is None else self.loss_parameter
 
     def _check(self) -> None:
         super()._check()
@@ -88,9 +84,7 @@ class _GradientDescent(RuleLearner):
 
     def _design(self, width: int) -> Design:
         plain = euclidean.scaled(tracks_norm=False) if self.l2 else euclidean.PLAIN
-        return replace(
-            super()._design(width), space=euclidean.ADAGRAD if self.schedule == "adagrad" else plain
-        )
+        return replace(super()._design(width), space=euclidean.ADAGRAD if self.schedule == "adagrad" else plain)
 
 
 class SGD(_GradientDescent, Classifier):

@@ -185,9 +185,7 @@ class StructuredPerceptron(Counted):
 
     def _by_plane(self, rows: Floats) -> Floats:
         """A view indexed by row, by weight or sum, and by known tag."""
-        return rows.reshape(len(rows), 1 + self.average, len(self._chain.transitions))[
-            :, :, : self._count("known")
-        ]
+        return rows.reshape(len(rows), 1 + self.average, len(self._chain.transitions))[:, :, : self._count("known")]
 
     def _deployed(self, planes: Floats) -> Floats:
         return planes[:, 0] - planes[:, 1] / max(self.n_seen, 1) if self.average else planes[:, 0].copy()
@@ -205,9 +203,7 @@ class StructuredPerceptron(Counted):
             )
         rows, transitions = (aligned_zeros(n * size).reshape(n, size) for n in (capacity + 1, lanes))
         kept = [self._by_plane(part) for part in (old.rows[: self._count("n_rows")], old.transitions)]
-        self._chain = Chain(
-            rows, np.pad(old.row_of, (0, capacity - len(old.row_of))), transitions, old.ledger
-        )
+        self._chain = Chain(rows, np.pad(old.row_of, (0, capacity - len(old.row_of))), transitions, old.ledger)
         for new, part in zip((rows, transitions), kept, strict=True):
             self._by_plane(new)[: len(part), :, : part.shape[2]] = part
 
@@ -228,9 +224,7 @@ class StructuredPerceptron(Counted):
         self._reserve()
         chain, counters, row_of = self._chain, snapshot["counters"], snapshot["row_of"]
         rows_in_use = np.sort(row_of[row_of != 0])
-        if counters["known"] != self._labels.known or not np.array_equal(
-            rows_in_use, np.arange(1, counters["n_rows"])
-        ):
+        if counters["known"] != self._labels.known or not np.array_equal(rows_in_use, np.arange(1, counters["n_rows"])):
             raise ValueError("its tags or feature names do not fit its weights")
         for name in COUNTERS:
             chain.ledger[name] = counters[name]

@@ -99,20 +99,12 @@ class Columns:
         if part.indices is None:
             values, columns = part.values[0], np.arange(part.width)
         else:
-            values, columns = (
-                array[part.starts[0] : part.starts[1]] for array in (part.values, part.indices)
-            )
+            values, columns = (array[part.starts[0] : part.starts[1]] for array in (part.values, part.indices))
         worst = int(np.argmax(np.where(np.isnan(values), np.inf, np.abs(values))))
         value, column = float(values[worst]), int(columns[worst])
         name = next(islice(self.names, column, None), None) if self.names else column
         feature = "a new feature" if name is None else f"feature {name!r}"
-        cause = (
-            "NaN"
-            if math.isnan(value)
-            else "infinite"
-            if math.isinf(value)
-            else f"{value:g}, so ‖x‖² overflows"
-        )
+        cause = "NaN" if math.isnan(value) else "infinite" if math.isinf(value) else f"{value:g}, so ‖x‖² overflows"
         return InputError(f"{feature} is {cause}", row)
 
     def _check_width(self, batch: Batch, width: int | None, is_named: bool) -> None:
@@ -125,9 +117,7 @@ class Columns:
         if batch.width > MAX_FEATURES:
             raise InputError(f"{batch.width:,} features are past the limit of {MAX_FEATURES:,}; hash them")
         if self._fixed_for and is_named and self.n_features is None:
-            raise InputError(
-                f"{self._fixed_for} depends on the number of features, so named input needs n_features="
-            )
+            raise InputError(f"{self._fixed_for} depends on the number of features, so named input needs n_features=")
         if self._fixed_for and width is not None and batch.width > width:
             raise InputError(
                 f"{self._fixed_for} has a fixed width of {width:,} features, and this input needs "
@@ -140,9 +130,7 @@ class Columns:
         if set(map(type, rows)) != {dict}:
             for number, row in enumerate(rows):
                 if not isinstance(row, Mapping):
-                    raise InputError(
-                        f"the first row is a dict, but this one is a {type(row).__name__}", number
-                    )
+                    raise InputError(f"the first row is a dict, but this one is a {type(row).__name__}", number)
             rows = [dict(row) for row in rows]
         size, known = sum(map(len, rows)), len(self.names)
         values, indices, starts = (
@@ -177,7 +165,7 @@ class Columns:
         if rows.texts is not None:
             raise InputError("these rows have free text; put features.BagOfWords in front of the learner")
         # The batches of a stream share their names, so only the new ones are looked up.
-        names, known, places, end = self._translation or (None, 0, None, 0)
+        names, known, places, end = self._translation or (None, 0, np.zeros(0, np.intp), 0)
         if names is not rows.names or known != len(self.names) or (learning and end > known):
             places, end = np.zeros(0, np.intp), len(self.names)
         if len(places) < rows.shape[1]:
@@ -195,9 +183,7 @@ class Columns:
 
     def _places(self, names: list[Hashable], first_free: int, learning: bool) -> tuple[Any, int]:
         """Each name's column, with new ones from `first_free` on, and the next free column."""
-        new = {
-            name: first_free + i for i, name in enumerate(name for name in names if name not in self.names)
-        }
+        new = {name: first_free + i for i, name in enumerate(name for name in names if name not in self.names)}
         places = np.array([new[name] if name in new else self.names[name] for name in names], np.intp)
         if learning:
             self.names.update(new)
@@ -248,14 +234,7 @@ def _canonical(batch: Batch) -> Batch:
     """A copy of sparse rows with their indices sorted and repeats summed, as SciPy reads them."""
     indices = batch.indices[batch.starts[0] : batch.starts[-1]]
     if len(outside := np.flatnonzero(indices >= batch.width)):
-        row = (
-            int(
-                np.searchsorted(
-                    batch.starts, batch.starts[0] + outside[0].astype(batch.starts.dtype), "right"
-                )
-            )
-            - 1
-        )
+        row = int(np.searchsorted(batch.starts, batch.starts[0] + outside[0].astype(batch.starts.dtype), "right")) - 1
         index = indices.view(f"i{indices.itemsize}")[outside[0]]
         raise InputError(f"the sparse index {index} is out of range for {batch.width:,} columns", row)
     matrix = batch.matrix()
@@ -285,7 +264,7 @@ def _from_sparse(X: Any) -> Batch:
 
 def _from_array(X: Any) -> Batch:
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     try:
         array = np.asarray(X)
     except ValueError:

@@ -26,9 +26,7 @@ class Component:
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name[0] != "_" and name in getattr(self, "_parameters", ()):
-            raise AttributeError(
-                f"{name} cannot be changed; `fresh({name}=...)` makes a new {type(self).__name__}"
-            )
+            raise AttributeError(f"{name} cannot be changed; `fresh({name}=...)` makes a new {type(self).__name__}")
         object.__setattr__(self, name, value)
 
     @property
@@ -48,11 +46,7 @@ class Component:
 
     def __repr__(self) -> str:
         defaults = {field.name: field.default for field in dataclasses.fields(self)}  # type: ignore[arg-type]
-        shown = (
-            f"{name}={value!r}"
-            for name, value in self._parameters.items()
-            if repr(value) != repr(defaults[name])
-        )
+        shown = (f"{name}={value!r}" for name, value in self._parameters.items() if repr(value) != repr(defaults[name]))
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -87,9 +81,7 @@ class Component:
 
     def _require_choice(self, name: str, choices: Any) -> None:
         value = getattr(self, name)
-        require(
-            value in tuple(choices), f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}"
-        )
+        require(value in tuple(choices), f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
 def rebuild(kind: Any, parameters: Mapping[str, Any], snapshot: Mapping[str, Any]) -> Any:

@@ -85,7 +85,7 @@ class Labels:
 
     def _compare(self, y: Any) -> Any:
         """The codes of an array with few classes, at one comparison for each; else None."""
-        codes, covered, done = np.zeros(len(y), self.dtype), np.zeros(len(y), bool), set()
+        codes, covered, done = np.zeros(len(y), self.dtype), np.zeros(len(y), bool), set[Label]()
         while True:
             for label in self.targets.keys() - done:
                 if len(self.targets) > _FEW_CLASSES:
@@ -108,11 +108,7 @@ class Labels:
             label = _vetted(label, None)
             code = self._code_for(label)
         except InputError as error:
-            row = (
-                place
-                if isinstance(place, int)
-                else next(i for i, other in enumerate(place) if other is label)
-            )
+            row = place if isinstance(place, int) else next(i for i, other in enumerate(place) if other is label)
             raise InputError(error.cause, row) from None
         self.guesses[code + 1 : code + 2] = [label]
         self.targets[label] = np.array([code], self.dtype)
@@ -133,9 +129,7 @@ class BinaryLabels(Labels):
 
     def __init__(self, declared: Sequence[Label] | None, sides_differ_for: str | None) -> None:
         if declared is not None and len(declared) != 2:
-            raise ParameterError(
-                f"classes must be (negative, positive), not {declared!r}; for more, use Multiclass"
-            )
+            raise ParameterError(f"classes must be (negative, positive), not {declared!r}; for more, use Multiclass")
         super().__init__(declared)
         self._sides_differ_for = sides_differ_for
         if declared is None:
@@ -211,9 +205,7 @@ class Numbers(Labels):
         values = np.ascontiguousarray(y, np.float64)
         if not (is_usable := np.abs(values) < 1e154).all():
             row = int(is_usable.argmin())
-            raise InputError(
-                f"the label {_vetted(values[row], row)!r} is so large that its square overflows", row
-            )
+            raise InputError(f"the label {_vetted(values[row], row)!r} is so large that its square overflows", row)
         return values
 
 

@@ -211,9 +211,7 @@ class Learner(Counted):
     def _weights(self, weight: Any, n: int) -> Floats:
         weights = importance_weights(weight, n)
         if weights is not UNWEIGHTED and not self._takes_weights() and (weights != 1).any():
-            raise InputError(
-                f"an importance weight has no sound meaning for {self!r}", int((weights != 1).argmax())
-            )
+            raise InputError(f"an importance weight has no sound meaning for {self!r}", int((weights != 1).argmax()))
         return weights
 
     def _expect(self, labels: list[Label]) -> None:
@@ -229,9 +227,7 @@ class Learner(Counted):
         self, batch: Batch, targets: Any, weights: Floats, epochs: int, until_converged: bool, trace: bool
     ) -> Trace | None:
         """Play the epochs. Return None on meeting a row that is not fit to learn from."""
-        machine = self._machine = self._machine or self._new_machine(
-            batch.width, sparse=batch.indices is not None
-        )
+        machine = self._machine = self._machine or self._new_machine(batch.width, sparse=batch.indices is not None)
         machine.reserve(max(batch.width, machine.width), self._labels.n_outputs)
         if machine.design.gram and batch.first_refusal():
             return None
@@ -274,13 +270,9 @@ class Learner(Counted):
         machine = self._machine
         return partial(machine.learner(layout), machine.state, self._labels.score, np.zeros(1, np.int32))
 
-    def _arm(
-        self, table: dict[type, shortcuts.Shortcut], x: Any, bind: shortcuts.Bind, *, learning: bool
-    ) -> None:
+    def _arm(self, table: dict[type, shortcuts.Shortcut], x: Any, bind: shortcuts.Bind, *, learning: bool) -> None:
         self._armed_for = self._machine.state
-        if type(x) not in table and (
-            made := shortcuts.make(x, self._columns, self._machine, bind, learning=learning)
-        ):
+        if type(x) not in table and (made := shortcuts.make(x, self._columns, self._machine, bind, learning=learning)):
             table[type(x)] = made
 
     def _disarm(self) -> None:

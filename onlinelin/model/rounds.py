@@ -1,6 +1,5 @@
 """What every kind of learner counts, and the options of a run of rounds."""
 
-import numbers
 from typing import Any
 
 import numpy as np
@@ -41,7 +40,7 @@ class Counted(Component):
 
 
 def require_epochs(epochs: Any) -> None:
-    require(isinstance(epochs, numbers.Integral) and epochs >= 1, f"epochs must be 1 or more, not {epochs!r}")
+    require(isinstance(epochs, int | np.integer) and epochs >= 1, f"epochs must be 1 or more, not {epochs!r}")
 
 
 def importance_weights(weight: Any, n: int) -> Floats:

@@ -25,9 +25,7 @@ class ClassesField:
         return tuple(label for label in learner._labels.classes if label is not None)
 
     def __set__(self, learner: Any, classes: Any) -> None:
-        learner._given_classes = (
-            None if classes is None else tuple(getattr(classes, "tolist", lambda: classes)())
-        )
+        learner._given_classes = None if classes is None else tuple(getattr(classes, "tolist", lambda: classes)())
 
 
 class RuleLearner(Learner):
@@ -52,9 +50,7 @@ class RuleLearner(Learner):
     def _design(self, width: int) -> Design:
         rule = self._rule()
         attributes = {name: getattr(self, name, None) for name in rule.__code__.co_names}
-        settings = {
-            name: float(value) for name, value in attributes.items() if isinstance(value, numbers.Real)
-        }
+        settings = {name: float(value) for name, value in attributes.items() if isinstance(value, numbers.Real)}
         return Design(jitable(rule), settings, self._space, ledger={"constants": int(self.fit_intercept)})
 
 

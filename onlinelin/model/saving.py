@@ -49,9 +49,7 @@ def save(component: Component, path: str | os.PathLike[str], run: dict[str, Any]
         partial.unlink(missing_ok=True)
 
 
-def load(
-    path: str | os.PathLike[str], *, rule: type | None = None, kernel: Callable[..., Any] | None = None
-) -> Any:
+def load(path: str | os.PathLike[str], *, rule: type | None = None, kernel: Callable[..., Any] | None = None) -> Any:
     """Open a saved model. If it has your own rule or kernel, pass that class or function again."""
     return load_with_run(path, rule=rule, kernel=kernel)[0]
 
@@ -117,9 +115,7 @@ def _encode(value: Any, arrays: dict[str, Any]) -> Any:
         }
     if callable(value):
         return {"kernel": getattr(value, "__name__", type(value).__name__)}
-    raise FileError(
-        f"{value!r} cannot be saved: names and parameters must be strings, numbers or tuples of them"
-    )
+    raise FileError(f"{value!r} cannot be saved: names and parameters must be strings, numbers or tuples of them")
 
 
 class _Reader:
@@ -141,9 +137,7 @@ class _Reader:
             case {"parameters": parameters, "state": state}:
                 kind = self._supplied("rule", node["rule"]) if "rule" in node else _built_in(node["class"])
                 if kind is None:
-                    raise FileError(
-                        f"{self.path} holds a {node['class']!r}, which this onlinelin lacks; upgrade it"
-                    )
+                    raise FileError(f"{self.path} holds a {node['class']!r}, which this onlinelin lacks; upgrade it")
                 return rebuild(kind, self.decode(parameters), self.decode(state))
         return node
 

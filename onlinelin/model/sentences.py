@@ -37,9 +37,7 @@ def encode_text(X: Any, names: dict[Hashable, int], *, learning: bool) -> Text:
         position, name = next(
             (t, name) for t, token in enumerate(tokens) for name in token if not isinstance(name, str)
         )
-        raise InputError(
-            f"a feature name must be a string, not {name!r:.60}", sentence_of(position, sentence_starts)
-        )
+        raise InputError(f"a feature name must be a string, not {name!r:.60}", sentence_of(position, sentence_starts))
     return Text(features[:count], token_starts, sentence_starts)
 
 

@@ -108,7 +108,7 @@ def _for_sparse_rows(bind: Bind, machine: Machine) -> Shortcut:
     return shortcut
 
 
-_UNSIGNED = {np.dtype(np.int32): UINT32, np.dtype(np.int64): np.dtype(np.uint64)}
+_UNSIGNED: dict[Any, Any] = {np.dtype(np.int32): UINT32, np.dtype(np.int64): np.dtype(np.uint64)}
 
 
 def _for_dicts(columns: Columns, machine: Machine, loop: Compiled, learning: bool) -> Shortcut:

@@ -68,22 +68,14 @@ class Trace:
     @cached_property
     def guesses(self) -> Any:
         """What `learn_one` would have returned."""
-        return (
-            self.scores
-            if isinstance(self._labels, Numbers)
-            else self._labels.decode(self._outcomes // GUESS - 1)
-        )
+        return self.scores if isinstance(self._labels, Numbers) else self._labels.decode(self._outcomes // GUESS - 1)
 
 
 class SentenceTrace(Trace):
     """A round is a sentence, its score is the true tagging's lead over the best other, and a guess is a tagging."""
 
-    def __init__(
-        self, passes: list[Any], sentence_starts: Any, labels: Labels, epochs: int, converged: bool
-    ) -> None:
-        scores, outcomes = (
-            np.concatenate([record[i] for record in passes] or [np.zeros(0, np.uint8)]) for i in (0, 1)
-        )
+    def __init__(self, passes: list[Any], sentence_starts: Any, labels: Labels, epochs: int, converged: bool) -> None:
+        scores, outcomes = (np.concatenate([record[i] for record in passes] or [np.zeros(0, np.uint8)]) for i in (0, 1))
         super().__init__(scores, outcomes, None, labels, epochs, converged)
         self._codes, self._starts = [record[2] for record in passes], sentence_starts
 

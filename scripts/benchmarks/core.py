@@ -46,9 +46,7 @@ def batches(table: Table) -> None:
         for name, (ours, theirs) in pairs.items():
             if table.wants(cell := f"{name}, CSR {width:,}"):
                 X, y = data.csr(300_000, width)
-                table.race(
-                    cell, peers.batch(ours, X, y), {"scikit-learn": (peers.fit(theirs, X, y), 2)}, len(y)
-                )
+                table.race(cell, peers.batch(ours, X, y), {"scikit-learn": (peers.fit(theirs, X, y), 2)}, len(y))
 
 
 def other_rules(table: Table) -> None:
@@ -93,9 +91,7 @@ def single_rows(table: Table) -> None:
         if keys == "new":
             named = [{f"{name}.{i}": value for name, value in row.items()} for i, row in enumerate(named)]
         rivals = {"River": (peers.predict_then_learn(river.Perceptron, named, truths), 3)}
-        table.race(
-            f"`learn_one`, dict of 20 {keys} keys", peers.streamed(ol.Perceptron(), named, truths), rivals, n
-        )
+        table.race(f"`learn_one`, dict of 20 {keys} keys", peers.streamed(ol.Perceptron(), named, truths), rivals, n)
 
 
 def kernel(table: Table) -> None:

@@ -38,7 +38,4 @@ def dicts(X: Any) -> list[dict[str, float]]:
         names = [f"x{j}" for j in range(X.shape[1])]
         return [dict(zip(names, row, strict=True)) for row in X.tolist()]
     rows = zip(np.split(X.indices, X.indptr[1:-1]), np.split(X.data, X.indptr[1:-1]), strict=True)
-    return [
-        dict(zip(map("x{}".format, indices.tolist()), values.tolist(), strict=True))
-        for indices, values in rows
-    ]
+    return [dict(zip(map("x{}".format, indices.tolist()), values.tolist(), strict=True)) for indices, values in rows]

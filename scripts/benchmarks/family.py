@@ -50,9 +50,7 @@ def run(table: Table) -> None:
         for name, (ours, theirs) in PAIRS.items():
             if table.wants(cell := f"{name}, {layout}"):
                 X, y = make(2)
-                table.race(
-                    cell, peers.batch(ours, X, y), {"scikit-learn": (peers.fit(theirs, X, y), target)}, len(y)
-                )
+                table.race(cell, peers.batch(ours, X, y), {"scikit-learn": (peers.fit(theirs, X, y), target)}, len(y))
         if table.wants(cell := f"OneVsRest, 10 classes, {layout}"):
             X, y = make(10)
             table.race(

@@ -10,9 +10,7 @@ from benchmarks.timing import Job
 
 
 def sgd(**settings: Any) -> Any:
-    return linear_model.SGDClassifier(
-        **{"penalty": None, "max_iter": 1, "tol": None, "shuffle": False} | settings
-    )
+    return linear_model.SGDClassifier(**{"penalty": None, "max_iter": 1, "tol": None, "shuffle": False} | settings)
 
 
 def perceptron(**settings: Any) -> Any:
@@ -67,9 +65,7 @@ def kernel_loop(X: Any, y: Any, gamma: float | None) -> Job:
         stored, norms, alpha, count = np.empty_like(X), np.empty(len(X)), np.empty(len(X)), 0
         for x, label, squared in zip(X, y.tolist(), np.einsum("ij,ij->i", X, X).tolist(), strict=True):
             products = stored[:count] @ x
-            values = (
-                np.exp(gamma * (2 * products - norms[:count] - squared)) if gamma else (products + 1) ** 2
-            )
+            values = np.exp(gamma * (2 * products - norms[:count] - squared)) if gamma else (products + 1) ** 2
             if label * (alpha[:count] @ values) <= 0:
                 stored[count], norms[count], alpha[count] = x, squared, label
                 count += 1

@@ -35,16 +35,13 @@ def duration(seconds: float) -> str:
 class Table:
     def __init__(self, title: str, only: str, data: Path | None) -> None:
         self.only, self.data = only, data
-        print(
-            f"\n## {title}\n\n| path | ours | peer | its time | ratio | target |\n|---|--:|---|--:|--:|---|"
-        )
+        self._has_header = False
+        print(f"\n## {title}")
 
     def wants(self, name: str) -> bool:
         return self.only in name
 
-    def race(
-        self, name: str, ours: Job, peers: dict[str, tuple[Job, float | None]], per: int = 1, **how: Any
-    ) -> None:
+    def race(self, name: str, ours: Job, peers: dict[str, tuple[Job, float | None]], per: int = 1, **how: Any) -> None:
         """Time a cell. Each peer comes with the least ratio wanted; times are divided by `per` rows."""
         if self.wants(name):
             own, *others = best_times(ours, *(job for job, _ in peers.values()), **how)
@@ -52,9 +49,17 @@ class Table:
                 self.row(name, own / per, peer, other / per, target)
 
     def row(self, name: str, ours: float, peer: str, theirs: float, target: float | None) -> None:
+        if not self._has_header:
+            self._has_header = True
+            print("\n| path | ours | peer | its time | ratio | target |\n|---|--:|---|--:|--:|---|")
         ratio = theirs / ours
         verdict = "" if target is None else f"{target:.3g}×" + (" **missed**" if ratio < target else "")
         print(
             f"| {name} | {duration(ours)} | {peer} | {duration(theirs)} | {ratio:.2f}× | {verdict} |",
             flush=True,
         )
+
+
+def peak_megabytes() -> float:
+    """This process's peak resident memory, on Linux. Unlike `getrusage`, it does not inherit the parent's."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024

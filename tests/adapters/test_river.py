@@ -26,9 +26,7 @@ def test_progressive_validation_in_a_pipeline_equals_ours():
 
 def test_a_drift_wrapper_replaces_the_model():
     X, y = stream(3000)
-    model = drift.DriftRetrainingClassifier(
-        Classifier(ol.AROW()), drift.binary.DDM(), train_in_background=False
-    )
+    model = drift.DriftRetrainingClassifier(Classifier(ol.AROW()), drift.binary.DDM(), train_in_background=False)
     for t, (x, label) in enumerate(zip(as_dicts(X), (y > 0).tolist(), strict=True)):
         assert model.learn_one(x, label != (t > 1500)) is None
     assert 0 < model.model.model.n_seen < 1500

@@ -38,9 +38,7 @@ LEARNERS = [
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("learner", LEARNERS, ids=repr)
 def test_scikit_learns_checks(learner):
-    results = check_estimator(
-        (Regressor if isinstance(learner, ol.Regressor) else Classifier)(learner), on_fail=None
-    )
+    results = check_estimator((Regressor if isinstance(learner, ol.Regressor) else Classifier)(learner), on_fail=None)
     failed = {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"}
     exempt = EQUIVALENCE | (WEIGHTS if isinstance(learner, ol.ROMMA) else set())
     assert {name: error for name, error in failed.items() if name not in exempt} == {}
@@ -67,9 +65,7 @@ def test_a_grid_search_reaches_the_kernels_parameters():
 
 def test_fit_is_a_fair_replacement_even_on_sorted_rows():
     X, y = datasets.load_wine(return_X_y=True)
-    peer = linear_model.SGDClassifier(
-        penalty=None, learning_rate="constant", loss="perceptron", eta0=1, random_state=0
-    )
+    peer = linear_model.SGDClassifier(penalty=None, learning_rate="constant", loss="perceptron", eta0=1, random_state=0)
     ours, theirs = (
         cross_val_score(make_pipeline(StandardScaler(), model), X, y).mean()
         for model in (Classifier(ol.Perceptron()), peer)

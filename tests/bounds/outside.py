@@ -79,12 +79,8 @@ def without_bias(self, x, y, margin):
 
 BROKEN = {
     "novikoff": [
-        variant(
-            Perceptron, "SkipsEveryThird", update=lambda self, x, y, m: self.move(x, y * (self.count % 3 > 0))
-        ),
-        variant(
-            Perceptron, "IgnoresTheLast", update=lambda self, x, y, m: self.move(np.append(x[:-1], 0), y)
-        ),
+        variant(Perceptron, "SkipsEveryThird", update=lambda self, x, y, m: self.move(x, y * (self.count % 3 > 0))),
+        variant(Perceptron, "IgnoresTheLast", update=lambda self, x, y, m: self.move(np.append(x[:-1], 0), y)),
         variant(Perceptron, "Decays", update=decay),
         variant(Perceptron, "AddsTheSign", update=lambda self, x, y, m: self.move(np.sign(x), y)),
         variant(Perceptron, "FlipsTheSign", step=-1.0),

@@ -72,9 +72,7 @@ def test_the_comparator_lets_anyone_recompute_the_bound():
     def freund_schapire(v):
         return (radius * np.linalg.norm(v) + np.sqrt(2) * np.linalg.norm(np.maximum(0, 1 - Z @ v))) ** 2
 
-    assert report["freund-schapire"].bound == pytest.approx(
-        optimize.minimize(freund_schapire, u).fun, rel=1e-3
-    )
+    assert report["freund-schapire"].bound == pytest.approx(optimize.minimize(freund_schapire, u).fun, rel=1e-3)
 
 
 def test_a_report_is_not_ok_on_nothing():
@@ -87,9 +85,7 @@ def test_every_prefix_is_checked():
     stubborn = outside.variant(
         outside.Perceptron, "Stubborn", update=lambda self, x, y, m: self.move(x, y * (self.count > 3))
     )
-    result = bounds.check(stubborn, [[1.0]] * 9 + [[100.0]], [1] * 10, theorems="novikoff", audit=False)[
-        "novikoff"
-    ]
+    result = bounds.check(stubborn, [[1.0]] * 9 + [[100.0]], [1] * 10, theorems="novikoff", audit=False)["novikoff"]
     assert (result.verdict, result.broken_at) == ("violated", 2)
 
 
@@ -115,9 +111,14 @@ def test_every_learner_has_a_theorem_or_a_reason(name):
 
 @pytest.mark.parametrize(
     ("learner", "word"),
-    [(ol.AROW(), "diagonal"), (ol.PocketPerceptron(), "pocket"), (ol.KernelPerceptron(budget=5), "budget"), (ol.ROMMA(noise=1e-13), "ceiling"),
-     (ol.KernelPerceptron(lambda A, B: np.tanh(A @ B.T - 1), fit_intercept=False), "semidefinite")],
-)  # fmt: skip
+    [
+        (ol.AROW(), "diagonal"),
+        (ol.PocketPerceptron(), "pocket"),
+        (ol.KernelPerceptron(budget=5), "budget"),
+        (ol.ROMMA(noise=1e-13), "ceiling"),
+        (ol.KernelPerceptron(lambda A, B: np.tanh(A @ B.T - 1), fit_intercept=False), "semidefinite"),
+    ],
+)
 def test_the_report_says_why_no_theorem_applies(learner, word):
     assert any(
         r.verdict == "not-applicable" and word in r.reason
@@ -162,9 +163,7 @@ def test_the_margin_is_the_optimum(fit_intercept):
     X, y = streams.separable(3000, 5, 0.05, radius=3)
     found, Z = bounds.margin(X, y, fit_intercept), (with_one(X) if fit_intercept else X) * y[:, None]
     assert (Z @ found.u).min() == pytest.approx(1)
-    assert (found.gamma, found.radius) == pytest.approx(
-        (1 / np.linalg.norm(found.u), np.sqrt(9 + fit_intercept))
-    )
+    assert (found.gamma, found.radius) == pytest.approx((1 / np.linalg.norm(found.u), np.sqrt(9 + fit_intercept)))
     # u is optimal exactly if it is a non-negative sum of the rows on the margin.
     assert optimize.nnls(Z[Z @ found.u < 1 + 1e-7].T, found.u)[1] < 1e-7
     assert bounds.margin(*streams.gate("xor"), fit_intercept) is None

@@ -11,9 +11,7 @@ from tests.bounds import outside
 
 
 def pairs(learners):
-    return [
-        pytest.param(kind, theorem, id=kind.__name__) for theorem, kinds in learners.items() for kind in kinds
-    ]
+    return [pytest.param(kind, theorem, id=kind.__name__) for theorem, kinds in learners.items() for kind in kinds]
 
 
 @pytest.mark.parametrize(("kind", "theorem"), pairs(outside.BROKEN))
@@ -74,9 +72,7 @@ def test_a_search_on_which_nothing_applies_does_not_pass():
 def test_a_failure_that_does_not_replay_is_an_error():
     made = itertools.count()
     with pytest.raises(RuntimeError, match="seed its randomness"):
-        bounds.falsify(
-            lambda: outside.BROKEN["novikoff"][4]() if next(made) < 3 else outside.Perceptron(), "novikoff"
-        )
+        bounds.falsify(lambda: outside.BROKEN["novikoff"][4]() if next(made) < 3 else outside.Perceptron(), "novikoff")
 
 
 def test_a_score_that_is_not_finite_is_a_violation():

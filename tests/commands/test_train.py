@@ -73,9 +73,7 @@ def test_train_predict_and_inspect_agree_with_python(sh):
     (X, y), model = stream(300), ol.PassiveAggressive("PA-II", 0.1)
     write("data", libsvm(X, y))
     model.learn_many(ol.io.read("data")[0], y, epochs=2)
-    results = sh(
-        "onlinelin train data --learner pa2 -p C=0.1 --epochs 2 --model m --test data --plot curve.svg --json"
-    )
+    results = sh("onlinelin train data --learner pa2 -p C=0.1 --epochs 2 --model m --test data --plot curve.svg --json")
     assert [results[name] for name in ("n_seen", "n_errors", "n_mistakes", "n_updates", "n_features", "classes")] == [
         600, model.n_errors, model.n_mistakes, model.n_updates, 9, [-1, 1]
     ]  # fmt: skip
@@ -134,9 +132,7 @@ def test_a_pipe_trains_and_a_late_third_label_names_the_option():
     rows = "0 1:1\n1 2:1\n" * 100_000
     done = python("-m", "onlinelin", "train", "-", "--learner", "perceptron", "--json", stdin=rows)
     assert (json.loads(done.stdout)["n_seen"], done.stderr) == (200_000, "")
-    done = python(
-        "-m", "onlinelin", "train", "-", "--learner", "perceptron", stdin=rows + "2 1:1", check=False
-    )
+    done = python("-m", "onlinelin", "train", "-", "--learner", "perceptron", stdin=rows + "2 1:1", check=False)
     assert (done.returncode, done.stdout) == (2, "")
     assert "line 200001: a third label" in done.stderr
     assert "--task multiclass" in done.stderr

@@ -62,10 +62,7 @@ def vw_row(line):
 
 def expected(format, content):
     try:
-        return (
-            list(filter(None, map({"libsvm": libsvm_row, "vw": vw_row}[format], content.splitlines())))
-            or None
-        )
+        return list(filter(None, map({"libsvm": libsvm_row, "vw": vw_row}[format], content.splitlines()))) or None
     except ValueError:
         return None
 
@@ -76,11 +73,7 @@ def parsed(format, path):
     except FileError:
         return None
     X, n = examples.X, len(examples)
-    rows = (
-        X.to_dicts()
-        if format == "vw"
-        else [dict(zip(X[[i]].indices, X[[i]].data, strict=True)) for i in range(n)]
-    )
+    rows = X.to_dicts() if format == "vw" else [dict(zip(X[[i]].indices, X[[i]].data, strict=True)) for i in range(n)]
     return list(zip(examples.y, [1.0] * n if examples.weight is None else examples.weight, rows, strict=True))
 
 
@@ -88,9 +81,9 @@ def damaged(rng, content):
     data = bytearray(content)
     for _ in range(rng.choice([1, 1, 2, 5, 30])):
         at = rng.randrange(len(data) + 1)
-        data[at : at + rng.choice([0, 1, 1, 4])] = bytes(
-            rng.choices(NOISE, k=rng.choice([0, 1, 1, 2]))
-        ) * rng.choice([1, 1, 1, 40])
+        data[at : at + rng.choice([0, 1, 1, 4])] = bytes(rng.choices(NOISE, k=rng.choice([0, 1, 1, 2]))) * rng.choice(
+            [1, 1, 1, 40]
+        )
     return bytes(data)
 
 
@@ -99,9 +92,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data")
         for format, sample in SAMPLES.items():
-            densest = [
-                unit * 300 for unit in (b"|", b"1|", b"1\n", b"|\n", b"x\n", b"|:", b" a", b" 1:", b"|a")
-            ]
+            densest = [unit * 300 for unit in (b"|", b"1|", b"1\n", b"|\n", b"x\n", b"|:", b" a", b" 1:", b"|a")]
             outcomes = Counter()
             for content in [
                 *densest,

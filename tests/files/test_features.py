@@ -44,9 +44,7 @@ def column_of(name, bits):
 
 @QUICK
 @given(
-    st.lists(
-        st.dictionaries(st.text("abé", max_size=3) | st.integers(0, 2**40), st.integers(1, 9)), max_size=4
-    ),
+    st.lists(st.dictionaries(st.text("abé", max_size=3) | st.integers(0, 2**40), st.integers(1, 9)), max_size=4),
     st.integers(1, 6),
 )
 def test_hashing_is_the_documented_function_and_collisions_add(rows, bits):
@@ -72,9 +70,7 @@ def test_every_layout_hashes_alike():
 def test_standardising_uses_the_rows_so_far(layout):
     X, y = stream()
     X = X * np.logspace(-3, 6, X.shape[1]) + 5 * (layout != "csr")
-    scaled = [
-        np.divide(x - X[: t + 1].mean(axis=0), X[: t + 1].std(axis=0) + 1e-300) for t, x in enumerate(X)
-    ]
+    scaled = [np.divide(x - X[: t + 1].mean(axis=0), X[: t + 1].std(axis=0) + 1e-300) for t, x in enumerate(X)]
     trace = Pipeline(Standardizer(), ol.Perceptron()).learn_many(LAYOUTS[layout](X), y)
     assert_allclose(trace.scores, ol.Perceptron().learn_many(scaled, y).scores, atol=1e-7)
 
@@ -95,9 +91,15 @@ def texts(X):
 
 @pytest.mark.parametrize(
     ("features", "layout"),
-    [(BagOfWords(2), texts), ([BagOfWords(2), Hasher(5)], texts), (Standardizer(), np.array), (Standardizer(), as_dicts),
-     (Standardizer(), sparse.csr_array), ([Standardizer(), Hasher(4)], as_dicts)],
-)  # fmt: skip
+    [
+        (BagOfWords(2), texts),
+        ([BagOfWords(2), Hasher(5)], texts),
+        (Standardizer(), np.array),
+        (Standardizer(), as_dicts),
+        (Standardizer(), sparse.csr_array),
+        ([Standardizer(), Hasher(4)], as_dicts),
+    ],
+)
 def test_one_at_a_time_gives_the_model_of_a_batch_and_is_saved_whole(features, layout, tmp_path):
     X, y = stream()
     X, batch = layout(X), Pipeline(features, ol.PassiveAggressive()).fresh()

@@ -155,9 +155,7 @@ def test_many_names_train_as_their_dicts_would(file, monkeypatch, hash_bits):
     streamed, expected = ol.PassiveAggressive(), ol.PassiveAggressive()
     for X, y in io.stream(file(content), hash_bits=hash_bits):
         streamed.learn_many(X, y)
-    expected.learn_many(
-        ol.features.Hasher(24).transform_many(rows) if hash_bits else rows, np.arange(len(rows)) % 2
-    )
+    expected.learn_many(ol.features.Hasher(24).transform_many(rows) if hash_bits else rows, np.arange(len(rows)) % 2)
     assert streamed.feature_names == expected.feature_names
     assert_array_equal(streamed.weights, expected.weights)
 

@@ -38,7 +38,8 @@ def test_a_new_process_resumes_with_the_same_bits(path):
     whole.learn_many(X, y)
     python(
         "-c",
-        f"import onlinelin, sys; m = onlinelin.load(sys.argv[1]); m.learn_many({X[30:].tolist()}, {y[30:].tolist()}); m.save(sys.argv[1])",
+        f"import onlinelin, sys; m = onlinelin.load(sys.argv[1]); m.learn_many({X[30:].tolist()}, "
+        f"{y[30:].tolist()}); m.save(sys.argv[1])",
         path,
     )
     resumed = ol.load(path)
@@ -97,9 +98,7 @@ def test_a_foreign_or_newer_file_is_named(path, change, message):
         ol.load(rewritten(path, change))
 
 
-@pytest.mark.parametrize(
-    ("model", "keyword"), [(Relaxation(), "rule"), (ol.KernelPerceptron(laplacian), "kernel")]
-)
+@pytest.mark.parametrize(("model", "keyword"), [(Relaxation(), "rule"), (ol.KernelPerceptron(laplacian), "kernel")])
 def test_a_file_holds_no_code(model, keyword, tmp_path):
     model.save(tmp_path / "model")
     with pytest.raises(ol.FileError, match=f"{keyword}="):
@@ -107,9 +106,7 @@ def test_a_file_holds_no_code(model, keyword, tmp_path):
 
 
 def test_the_archive_has_every_model_in_the_current_format():
-    assert {path.stem for path in SAVED if path.parent.name == f"format-{saving.VERSION}"} == set(
-        archive.MODELS
-    )
+    assert {path.stem for path in SAVED if path.parent.name == f"format-{saving.VERSION}"} == set(archive.MODELS)
 
 
 @pytest.mark.parametrize(

@@ -31,11 +31,7 @@ def test_a_label_takes_its_own_side_or_else_the_free_one(met, classes):
     assert model.predict_one([1]) is None
     assert model.predict_many([[1]]).tolist() == [None]
     model.learn_one([1], met[0])
-    assert (
-        [model.predict_one([9]), model.predict_one([-9])]
-        == model.predict_many([[9], [-9]]).tolist()
-        == [met[0]] * 2
-    )
+    assert [model.predict_one([9]), model.predict_one([-9])] == model.predict_many([[9], [-9]]).tolist() == [met[0]] * 2
     model.learn_one([-1], met[1])
     assert model.classes == classes
     assert model.predict_many([[9], [-9]]).tolist() == met
@@ -238,19 +234,13 @@ def test_a_wide_full_covariance_is_refused():
         ol.AROW(covariance="full").learn_many(sparse.csr_array((1, 10**6)), [1])
 
 
-@pytest.mark.parametrize(
-    "model", [ol.Perceptron(average=True), ol.PocketPerceptron(), ol.VotedPerceptron()], ids=repr
-)
+@pytest.mark.parametrize("model", [ol.Perceptron(average=True), ol.PocketPerceptron(), ol.VotedPerceptron()], ids=repr)
 def test_the_base_is_the_running_perceptron(model):
     (X, y), model, plain = stream(), model.fresh(), ol.Perceptron()
     for learner in (model, plain):
         learner.learn_many(X, y)
     base = model.base
-    assert (
-        (base.n_mistakes, base.n_errors)
-        == (plain.n_mistakes, plain.n_errors)
-        != (model.n_mistakes, model.n_errors)
-    )
+    assert (base.n_mistakes, base.n_errors) == (plain.n_mistakes, plain.n_errors) != (model.n_mistakes, model.n_errors)
     assert_allclose([*base.weights, base.intercept], [*plain.weights, plain.intercept])
 
 

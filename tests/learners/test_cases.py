@@ -80,19 +80,13 @@ def test_aggressive_romma_drops_a_constraint_that_is_slack():
     assert_allclose(model.weights, np.array([0.5, 0.1]) / 0.26)
 
 
-LINEAR = [
-    name for name in catalog.LEARNERS if not name.startswith(("kernel", "voted", "structured", "margin"))
-]
+LINEAR = [name for name in catalog.LEARNERS if not name.startswith(("kernel", "voted", "structured", "margin"))]
 
 
 @pytest.fixture(scope="module", params=["gaussian", "one-hot"])
 def noisy_million(request):
     rng = np.random.default_rng(0)
-    X = (
-        rng.normal(size=(10**6, 10))
-        if request.param == "gaussian"
-        else np.eye(10)[rng.integers(10, size=10**6)]
-    )
+    X = rng.normal(size=(10**6, 10)) if request.param == "gaussian" else np.eye(10)[rng.integers(10, size=10**6)]
     y = np.where(X @ np.linspace(-1, 1, 10) > 0, 1, -1)
     return X, np.where(rng.random(len(y)) < 0.1, -y, y)
 
@@ -138,14 +132,10 @@ def test_sparse_dtypes_give_the_same_model(values, indices):
     X, y = stream()
     other = sparse.csr_array(X.astype(values))
     other.indices, other.indptr = other.indices.astype(indices), other.indptr.astype(indices)
-    assert_array_equal(
-        *(trained(ol.PassiveAggressive(), rows, y).weights for rows in (other, sparse.csr_array(X)))
-    )
+    assert_array_equal(*(trained(ol.PassiveAggressive(), rows, y).weights for rows in (other, sparse.csr_array(X))))
 
 
-@pytest.mark.parametrize(
-    "model", [ol.Perceptron(), ol.ROMMA(), ol.BalancedWinnow(), ol.KernelPerceptron()], ids=repr
-)
+@pytest.mark.parametrize("model", [ol.Perceptron(), ol.ROMMA(), ol.BalancedWinnow(), ol.KernelPerceptron()], ids=repr)
 def test_float32_rows_give_the_model_of_the_same_values_in_float64(model):
     X, y = stream()
     narrow, single = trained(model.fresh(), X.astype(np.float32), y), model.fresh()
@@ -197,9 +187,7 @@ def test_threads_can_predict_from_one_model(model):
     model = trained(model.fresh(), rows, y)
     expected = list(map(model.score_one, rows))
     with ThreadPoolExecutor(4) as pool:
-        assert all(
-            scores == expected for scores in pool.map(lambda _: list(map(model.score_one, rows)), range(4))
-        )
+        assert all(scores == expected for scores in pool.map(lambda _: list(map(model.score_one, rows)), range(4)))
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system cannot fork")

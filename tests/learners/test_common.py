@@ -14,9 +14,7 @@ from tests.zoo import LAYOUTS, WIDTH, ZOO, Relaxation, as_dicts, laplacian, posi
 
 
 # One worker takes all the checks of a learner, so that its loops are compiled once.
-@pytest.fixture(
-    params=[pytest.param(name, marks=pytest.mark.xdist_group(name.split("-")[-1])) for name in ZOO]
-)
+@pytest.fixture(params=[pytest.param(name, marks=pytest.mark.xdist_group(name.split("-")[-1])) for name in ZOO])
 def specimen(request):
     return ZOO[request.param]
 
@@ -109,7 +107,7 @@ def test_a_refused_call_changes_nothing(specimen, layout, poison):
                 model.learn_many(LAYOUTS[layout](bad), labels)
     row = LAYOUTS[layout](bad[-1:])
     for call in (lambda x: model.learn_one(x, y[0]), model.predict_one):
-        with pytest.raises(ol.InputError, match="3'? is"):
+        with pytest.raises(ol.InputError, match=r"3'? is"):
             call(row.iloc[0] if layout == "frame" else rows_of(row)[0])
     assert pickle.dumps(model) == before
 
@@ -153,7 +151,5 @@ def test_degenerate_rows_leave_the_state_finite(specimen):
     X, y = specimen.stream()
     other = y[np.flatnonzero(y != y[0])[0]]
     model = specimen.model.fresh(**{"fit_intercept": False} if specimen.model.fit_intercept else {})
-    model.learn_many(
-        [0 * X[0], X[0], 2 * X[0], X[0], X[0], 0 * X[0]] * 20, [y[0], y[0], y[0], other, y[0], other] * 20
-    )
+    model.learn_many([0 * X[0], X[0], 2 * X[0], X[0], X[0], 0 * X[0]] * 20, [y[0], y[0], y[0], other, y[0], other] * 20)
     assert np.isfinite(model.score_many(X)).all()

@@ -25,9 +25,7 @@ def by_rows(gram, y):
     return scores, alpha
 
 
-@pytest.mark.parametrize(
-    ("layout", "width"), [(np.array, 40), (sparse.csr_array, 40), (sparse.csr_array, 3000)]
-)
+@pytest.mark.parametrize(("layout", "width"), [(np.array, 40), (sparse.csr_array, 40), (sparse.csr_array, 3000)])
 def test_blocks_and_postings_equal_the_gram_matrix_exactly(layout, width):
     X, y = wide_stream(900, width, 12 / width)
     gram = (X @ X.T + 1) ** 2 + 1
@@ -83,16 +81,12 @@ def test_a_budget_bounds_the_store_however_the_stream_is_cut(model):
 
 
 def test_the_graph_kernel_inverts_the_laplacian_of_each_component():
-    graph = kernels.Graph(
-        [(0, 1, 2.0), (1, 0, 2.0), (1, 2, 1.0), (3, 4, 1.0), (4, 4, 1.0)], n_vertices=6, b=0.5
-    )
+    graph = kernels.Graph([(0, 1, 2.0), (1, 0, 2.0), (1, 2, 1.0), (3, 4, 1.0), (4, 4, 1.0)], n_vertices=6, b=0.5)
     adjacency = np.zeros((6, 6))
     adjacency[[0, 1, 3], [1, 2, 4]] = 2, 1, 1
     adjacency += adjacency.T
     component = np.array([0, 0, 0, 1, 1, 2])
-    expected = np.linalg.pinv(np.diag(adjacency.sum(axis=1)) - adjacency) + 0.5 * (
-        component[:, None] == component
-    )
+    expected = np.linalg.pinv(np.diag(adjacency.sum(axis=1)) - adjacency) + 0.5 * (component[:, None] == component)
     assert_allclose(graph.matrix, expected, atol=1e-12)
     model = ol.KernelPerceptron(graph, fit_intercept=False)
     model.learn_many([[0], [3]], [1, -1])

@@ -36,9 +36,7 @@ def test_winnow_equals_exact_arithmetic_on_a_noisy_boolean_stream():
     assert_array_equal(ol.Winnow().learn_many(X, y).mistakes, mistakes)
 
 
-@pytest.mark.parametrize(
-    "model", [ol.NormalizedWinnow(1.0), ol.BalancedWinnow(1.0), ol.PNormPerceptron(200)], ids=repr
-)
+@pytest.mark.parametrize("model", [ol.NormalizedWinnow(1.0), ol.BalancedWinnow(1.0), ol.PNormPerceptron(200)], ids=repr)
 def test_underflow_never_changes_the_sign_of_a_score(model):
     model = model.fresh(fit_intercept=False)
     model.learn_many(
@@ -78,9 +76,7 @@ def test_romma_flags_a_row_that_points_against_it():
 @pytest.mark.parametrize("name", TRAINABLE)
 def test_each_derivative_is_the_slope_of_its_loss(name):
     at, loss = np.random.default_rng(0).uniform(-4, 4, 200), getattr(losses, name)
-    assert_allclose(
-        losses.derivative(loss, at), (loss(at + 1e-7) - loss(at - 1e-7)) / 2e-7, rtol=1e-6, atol=1e-7
-    )
+    assert_allclose(losses.derivative(loss, at), (loss(at + 1e-7) - loss(at - 1e-7)) / 2e-7, rtol=1e-6, atol=1e-7)
 
 
 def test_losses_have_their_published_values():
@@ -119,11 +115,7 @@ def test_sgd_follows_each_loss_and_its_default_step_bears_unscaled_columns(name)
     model = (ol.SGD if is_margin else ol.SGDRegressor)(name, fit_intercept=False)
 
     def slope(score, label):
-        return (
-            label * losses.derivative(name, label * score)
-            if is_margin
-            else losses.derivative(name, score - label)
-        )
+        return label * losses.derivative(name, label * score) if is_margin else losses.derivative(name, score - label)
 
     assert_allclose(
         model.fresh().learn_many(X[:30], y[:30]).scores,
@@ -173,9 +165,7 @@ def test_logistic_probabilities_match_the_scores(head):
         np.log(probabilities[:, 1] / probabilities[:, 0]),
         scores if scores.ndim == 1 else np.diff(scores)[:, 0],
     )
-    assert model.predict_proba_one(X[0]) == pytest.approx(
-        dict(zip(model.classes, probabilities[0], strict=True))
-    )
+    assert model.predict_proba_one(X[0]) == pytest.approx(dict(zip(model.classes, probabilities[0], strict=True)))
 
 
 def test_a_full_covariance_bears_unscaled_columns():

@@ -23,9 +23,7 @@ SHARDS = [(X[rows], Y[rows]) for rows in (slice(50), slice(50, 180), slice(180, 
 @pytest.fixture(scope="module")
 def client():
     with (
-        LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-        ) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
         Client(cluster) as client,
     ):
         yield client
@@ -67,9 +65,7 @@ def test_files_partitions_and_frames_are_shards_too(client, tmp_path):
         [dask.delayed(as_frame(rows).assign(label=labels)) for rows, labels in SHARDS],
         [(as_dicts(rows), labels.tolist()) for rows, labels in SHARDS],
     ):
-        assert_allclose(
-            positional_weights(distributed.train(ol.Perceptron(), shards, client, 2)), mixed_in_numpy(2)[0]
-        )
+        assert_allclose(positional_weights(distributed.train(ol.Perceptron(), shards, client, 2)), mixed_in_numpy(2)[0])
 
 
 def test_a_malformed_shard_is_named(client, tmp_path):
@@ -134,9 +130,7 @@ def test_merging_matches_labels_and_names_that_were_met_in_other_orders():
         [-5, 2, 3],
     )
     many = ol.OneVsRest(plain)
-    merged = distributed.merge(
-        [trained(many, [[4, 0]], ["x"]), trained(many, [[0, 4], [4, 0]], ["y", "x"])], [3, 1]
-    )
+    merged = distributed.merge([trained(many, [[4, 0]], ["x"]), trained(many, [[0, 4], [4, 0]], ["y", "x"])], [3, 1])
     assert (merged.classes, merged.weights.tolist(), merged.n_seen) == (("x", "y"), [[4, 0], [-1, 1]], 3)
 
 
@@ -150,8 +144,7 @@ def test_merging_takes_the_mean_of_other_linear_rules(model):
 
 def test_taggers_merge_by_name():
     models = [
-        trained(ol.StructuredPerceptron(), *sentences(20, seed, tags))
-        for seed, tags in enumerate(("ABC", "DCA"))
+        trained(ol.StructuredPerceptron(), *sentences(20, seed, tags)) for seed, tags in enumerate(("ABC", "DCA"))
     ]
     merged = distributed.merge(models)
     for view in (lambda model: model, lambda model: model.base):

@@ -33,9 +33,7 @@ def as_table(model):
         for k, tag in enumerate(model.classes)
         for j, name in enumerate(model.feature_names)
     }
-    return weights | dict(
-        zip(itertools.product(model.classes, repeat=2), model.transitions.ravel(), strict=True)
-    )
+    return weights | dict(zip(itertools.product(model.classes, repeat=2), model.transitions.ravel(), strict=True))
 
 
 def all_scores(weights, sentence, tags):
@@ -82,9 +80,7 @@ def test_training_equals_a_brute_force_reference(update):
         leads.append((averaged.pop(gold) - max(averaged.values())) / t)
         cost = {tagging: 2.5 * sum(a != b for a, b in zip(tagging, gold, strict=True)) for tagging in scores}
         away = max(scores, key=lambda tagging: scores[tagging] + cost[tagging] * (update == "hinge"))
-        toward = (
-            max(scores, key=lambda tagging: scores[tagging] - cost[tagging]) if update == "direct" else gold
-        )
+        toward = max(scores, key=lambda tagging: scores[tagging] - cost[tagging]) if update == "direct" else gold
         updates.append(away != toward)
         w.update({key: 0.5 * count for key, count in phi(sentence, toward).items()})
         w.subtract({key: 0.5 * count for key, count in phi(sentence, away).items()})
@@ -121,8 +117,7 @@ def test_a_tie_is_a_mistake_and_the_update_is_against_a_best_rival():
 
 def test_a_batch_equals_its_sentences_with_new_tags_and_features_on_the_way(tmp_path):
     X, y = (
-        first + later
-        for first, later in zip(sentences(20, tags="AB"), sentences(40, 1, "CDEFGHIJKL"), strict=True)
+        first + later for first, later in zip(sentences(20, tags="AB"), sentences(40, 1, "CDEFGHIJKL"), strict=True)
     )
     X[30:30], y[30:30] = [[]], [[]]
     whole, single = ol.StructuredPerceptron(), ol.StructuredPerceptron()
@@ -178,9 +173,7 @@ def test_conllu_ranges_are_not_words_and_a_form_may_hold_spaces(tmp_path):
         ("2.1", "x", "X"),
         ("3", "10 000", "NUM"),
     ]
-    text = "# text = du 10 000\n" + "".join(
-        f"{n}\t{form}\t_\t{tag}" + "\t_" * 6 + "\n" for n, form, tag in rows
-    )
+    text = "# text = du 10 000\n" + "".join(f"{n}\t{form}\t_\t{tag}" + "\t_" * 6 + "\n" for n, form, tag in rows)
     (tmp_path / "data").write_text(text)
     X, y = io.read(tmp_path / "data")
     assert (y, "w[0:1]=10 000" in X[0][2]) == ([["ADP", "DET", "NUM"]], True)

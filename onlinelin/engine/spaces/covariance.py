@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.engine.compiler import jitable
+from onlinelin.engine.compiler import integer, jitable
 from onlinelin.engine.primitives import accumulate, inner
 from onlinelin.engine.rows import Row, entry, over_row
 from onlinelin.engine.spaces import Space
@@ -59,7 +59,7 @@ def _reach(state: State, k: int, row: Row) -> int:
     """Past this column S is still the identity. Unlike the width, it does not depend on batching."""
     reach = max(int(state.registers[k].reach), FIRST)
     for position in range(len(row.values)):
-        reach = max(reach, np.intp(entry(row, position)[0]) + 1)
+        reach = max(reach, integer(entry(row, position)[0]) + 1)
     return reach
 
 
@@ -73,7 +73,7 @@ def _full_length(state: State, k: int, row: Row, squared: float, margin: float) 
     for position in range(-row.constants, len(row.values)):
         j, value = entry(row, position)
         if value != 0.0:
-            accumulate(projection, value, state.table[k, ROOT + np.intp(j)], reach)
+            accumulate(projection, value, state.table[k, ROOT + integer(j)], reach)
     return inner(projection, projection, reach)
 
 

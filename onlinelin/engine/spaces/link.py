@@ -91,9 +91,7 @@ def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
             for position in range(-row.constants, len(row.values)):
                 j, value = entry(row, position)
                 if value != 0.0 and level(theta[j], shape) < under:
-                    total, lost, size = _add_product(
-                        total, lost, size, weight(theta[j], shift, shape)[0], value
-                    )
+                    total, lost, size = _add_product(total, lost, size, weight(theta[j], shift, shape)[0], value)
             total += lost
             if abs(total) > ledger.resolution * size:
                 half = exp2(np.floor(0.5 * (to_true + shift)))

@@ -1,0 +1,118 @@
+"""Whole processes, from a file of 500 MB to a model. Here either side may use both cores."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import data
+from benchmarks.timing import Job, Table
+
+SIZE = 500 * 10**6
+SKLEARN = "from sklearn.linear_model import Perceptron; model = Perceptron(max_iter=1, tol=None, shuffle=False)"
+VOWPAL_WABBIT = "import sys, vowpalwabbit; vowpalwabbit.Workspace(arg_list=sys.argv[1:]).finish()"
+OURS = """
+import atexit, sys
+atexit.register(lambda: print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0], file=sys.stderr))
+from onlinelin.cli import main
+main()
+"""
+
+
+def process(*arguments: Any) -> Job:
+    return lambda: subprocess.run(
+        [sys.executable, "-c", *map(str, arguments)], check=True, capture_output=True, text=True
+    )
+
+
+def train(path: Path) -> Job:
+    return process(OURS, "train", path, "--learner", "perceptron", "--model", path.with_name("model.npz"))
+
+
+def repeated(path: Path, text: bytes, copies: int, header: bytes = b"") -> Path:
+    with path.open("wb") as file:
+        file.writelines([header, *[text] * copies])
+    return path
+
+
+def sparse_lines(per_row: int, width: int, form: str) -> tuple[bytes, bytes]:
+    """About 25 MB of LIBSVM lines, and the same rows for Vowpal Wabbit."""
+    X, y = data.csr(2_000_000 // per_row, width, per_row)
+    pairs = [
+        f"{j + 1}:{value:{form}}" if form else f"{j + 1}:1"
+        for j, value in zip(X.indices.tolist(), X.data.tolist(), strict=True)
+    ]
+    rows = [" ".join(pairs[start:stop]) for start, stop in zip(X.indptr, X.indptr[1:], strict=False)]
+    svm, vw = (
+        "".join(f"{label}{bar} {row}\n" for label, row in zip(y, rows, strict=True)).encode() for bar in ("", " |f")
+    )
+    return svm, vw
+
+
+def run(table: Table) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if table.wants("LIBSVM") or table.wants("Vowpal"):
+            text_files(table, folder)
+        if table.wants("CSV") or table.wants("Parquet"):
+            tables(table, folder)
+        if table.wants("memory"):
+            svm, _ = sparse_lines(70, 50_000, ".7g")
+            peaks = [
+                int(train(repeated(folder / "long.svm", svm, times * SIZE // len(svm) + 1))().stderr.split()[-1]) / 1024
+                for times in (1, 10)
+            ]
+            print(f"\nPeak memory is {peaks[0]:.0f} MB on 500 MB of LIBSVM text, and {peaks[1]:.0f} MB on 5 GB.")
+
+
+def text_files(table: Table, folder: Path) -> None:
+    for shape, lines in {
+        "70 real values a row": sparse_lines(70, 50_000, ".7g"),
+        "15 ones a row": sparse_lines(15, 1000, ""),
+    }.items():
+        copies = SIZE // len(lines[0]) + 1
+        svm, vw = (
+            repeated(folder / name, text, copies) for name, text in zip(("rows.svm", "rows.vw"), lines, strict=True)
+        )
+        peer = process(
+            VOWPAL_WABBIT, "-d", vw, "--sgd", "--loss_function", "hinge", "--quiet", "-f", folder / "model.vw"
+        )
+        loader = process(
+            f"{SKLEARN}; import sys, sklearn.datasets as d; X, y = d.load_svmlight_file(sys.argv[1]); "
+            "X.indices, X.indptr = X.indices.astype('i4'), X.indptr.astype('i4'); model.fit(X, y)",
+            svm,
+        )
+        table.race(
+            f"LIBSVM, {shape}",
+            train(svm),
+            {"Vowpal Wabbit": (peer, 3), "scikit-learn": (loader, 15)},
+            at_least=2,
+        )
+        table.race(f"Vowpal Wabbit's format, {shape}", train(vw), {"Vowpal Wabbit": (peer, 2)})
+        os.remove(svm), os.remove(vw)
+
+
+def tables(table: Table, folder: Path) -> None:
+    X, y = data.dense(100_000, 30)
+    frame = pd.DataFrame(X.round(6), columns=[f"x{j}" for j in range(30)]).assign(label=y)
+    header, _, body = frame.to_csv(index=False).encode().partition(b"\n")
+    copies = SIZE // len(body) + 1
+    csv, parquet = repeated(folder / "rows.csv", body, copies, header + b"\n"), folder / "rows.parquet"
+    frame.iloc[np.tile(np.arange(len(frame)), copies)].to_parquet(parquet, index=False, row_group_size=100_000)
+    for name, path in (("CSV", csv), ("Parquet", parquet)):
+        peer = process(
+            f"{SKLEARN}; import sys, pandas; X = pandas.read_{name.lower()}(sys.argv[1]); y = "
+            "X.pop('label'); model.fit(X, y)",
+            path,
+        )
+        table.race(
+            f"{name}, {copies * len(frame):,} × 30",
+            train(path),
+            {"pandas and scikit-learn": (peer, 2)},
+            at_least=2,
+        )

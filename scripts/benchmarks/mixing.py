@@ -1,0 +1,32 @@
+"""Parameter mixing on two worker processes, beside one. Starting the cluster is not timed."""
+
+import tempfile
+from pathlib import Path
+
+from dask.distributed import Client, LocalCluster
+
+import onlinelin as ol
+from benchmarks.files import repeated, sparse_lines
+from benchmarks.timing import Table
+from onlinelin import distributed
+
+
+def run(table: Table) -> None:
+    local = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Client(LocalCluster(n_workers=1, **local)) as one,
+        Client(LocalCluster(n_workers=2, **local)) as two,
+    ):
+        text, _ = sparse_lines(70, 50_000, ".7g")
+        shards = [repeated(Path(folder, f"{number}.svm"), text, 16) for number in range(4)]
+        for epochs in (5, 30):
+            slow, fast = (
+                lambda c=client, e=epochs: distributed.train(ol.Perceptron(), shards, c, e) for client in (one, two)
+            )
+            table.race(
+                f"two workers, 4 files of {16 * len(text) // 10**6} MB, {epochs} epochs",
+                fast,
+                {"one worker": (slow, 1.6)},
+            )
+        one.shutdown(), two.shutdown()
