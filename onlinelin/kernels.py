@@ -19,6 +19,8 @@ from onlinelin.errors import InputError, require
 from onlinelin.limits import MAX_GRAPH_VERTICES
 from onlinelin.model.component import Component
 
+__all__ = ["RBF", "Graph", "Linear", "Polynomial"]
+
 
 class Kernel(Component):
     """The base of the kernels."""

@@ -7,6 +7,7 @@ MAX_WEIGHTS = 2**31
 """Numbers in a model's largest array (16 GiB): features × classes × the numbers kept for each."""
 
 MAX_CLASSES = 100_000
+"""Classes of a multiclass learner."""
 
 MAX_FULL_COVARIANCE = 5_000
 """Features under a full covariance, whose matrix then takes 200 MB."""
@@ -15,6 +16,7 @@ MAX_GRAPH_VERTICES = 20_000
 """Vertices of a graph kernel, whose matrix then takes 3.2 GB."""
 
 MAX_LINE_BYTES = 64 * 2**20
+"""Bytes in one line of a file (64 MiB)."""
 
 MAX_TAGS = 4_096
 """Tags of a structured Perceptron. Each token costs their square."""

@@ -11,6 +11,8 @@ from onlinelin.engine.primitives import LN2, exp2, exp2m1, log2
 from onlinelin.engine.spaces.link import LinkFunctions
 from onlinelin.model.component import Component
 
+__all__ = ["Balanced", "Exponential", "Identity", "PNorm", "Softmax"]
+
 Shape = tuple[float, float, float]
 
 # A score this small beside its terms is a tie: where equal weights cancel exactly, and where they are rounded.

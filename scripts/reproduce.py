@@ -26,7 +26,7 @@ CONFIDENCES = [round(0.55 + 0.05 * step, 2) for step in range(9)]
 FULL = {"covariance": "full"}
 
 # Table 3 of the LIBOL 0.3.0 manual (Hoi, Wang and Zhao): the mistake rate and its deviation on svmguide3, and
-# the rate on ijcnn1. Before those: our learner, and the values that LIBOL searches.
+# the rate on ijcnn1. Before those: our learner at LIBOL's starting values, and those that it searches.
 LIBOL: dict[str, tuple[Callable[..., Any], dict[str, list[float]], float, float, float]] = {
     "Perceptron": (ol.Perceptron, {}, 0.332, 0.012, 0.106),
     "ROMMA": (ol.ROMMA, {}, 0.329, 0.019, 0.101),
@@ -47,7 +47,7 @@ LIBOL: dict[str, tuple[Callable[..., Any], dict[str, list[float]], float, float,
     "AROW": (lambda r=1.0: ol.AROW(r, **FULL), {"r": POWERS}, 0.222, 0.004, 0.082),
     "SCW-I": (lambda **given: ol.SCW("SCW-I", **given, **FULL), {"C": POWERS, "eta": CONFIDENCES}, 0.206, 0.004, 0.060),
     "SCW-II": (
-        lambda **given: ol.SCW("SCW-II", **given, **FULL),
+        lambda C=1.0, eta=0.9: ol.SCW("SCW-II", C, eta, **FULL),
         {"C": POWERS, "eta": CONFIDENCES},
         0.212,
         0.009,

@@ -50,8 +50,10 @@ class ROMMA(Theorem):
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
         (before, after), fired = run.weights.squares, self.fired(run)
-        # The update divides by ‖x‖²‖w‖² − m², whose rounding is magnified by about R²‖w′‖².
-        blur = 1 + 1e-4 * run.radius_squared * after
+        # The update divides by ‖x‖²‖w‖² − m², so it magnifies rounding by 1/sin² of the angle from w to x.
+        sines = np.where(fired & (run.margins < run.squared * before), 1 - run.margins**2 / (run.squared * before), 1)
+        magnified = np.maximum.accumulate(1 / np.fmax(sines, 1e-12) * (before > 0))
+        blur = 1 + 1e-4 * run.radius_squared * after + magnified * 1e4 * run.tolerance
         landing = run.weights.dots_after(run.problem.Z[run.order])
         yield starts_at_zero(run)
         yield ProofStep("w′·z = 1 on an update", landing, 1.0, np.sqrt(after * run.squared) * blur, fired, True)

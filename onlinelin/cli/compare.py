@@ -1,6 +1,5 @@
 """`onlinelin compare`."""
 
-import time
 from typing import Annotated, Any
 
 import typer
@@ -58,10 +57,10 @@ def compare(
         return
     names = list(results["ranking"][0]["progressive"])
     rows = [
-        (entry["name"], *entry["progressive"].values(), entry["n_updates"], entry["seconds"])
+        (entry["name"], *entry["progressive"].values(), entry["n_updates"])
         for entry in results["ranking"]
     ]
-    print(table([("learner", *(name.replace("_", " ") for name in names), "updates", "seconds"), *rows]))
+    print(table([("learner", *(name.replace("_", " ") for name in names), "updates"), *rows]))
 
 
 def _race(
@@ -74,12 +73,11 @@ def _race(
     runners = {
         name: Progressive(plan.model, window=validation.window, delay=validation.delay) for name, plan in plans.items()
     }
-    seconds, left_out, survey = dict.fromkeys(plans, 0.0), {}, Survey()
+    left_out, survey = {}, Survey()
     with progress_bar() as show:
         for examples in feed.epoch(0):
             planning.hold_to_plan(lead, survey, examples, feed.can_repeat)
             for name, runner in list(runners.items()):
-                started = time.perf_counter()
                 try:
                     runner.feed(examples.X, examples.y, examples.weight)
                 except OnlinelinError as error:
@@ -87,7 +85,6 @@ def _race(
                     del runners[name]
                     if not runners:
                         raise examples.locate(error) from None
-                seconds[name] += time.perf_counter() - started
             show(examples.progress, f"{survey.n_rows:,} rows")
     finished = {name: runner.finish() for name, runner in runners.items()}
     ranking = [
@@ -96,7 +93,6 @@ def _race(
             "learner": repr(plans[name].model),
             **counters(plans[name].model),
             "progressive": metrics.overall(),
-            "seconds": round(seconds[name], 3),
         }
         for name, metrics in sorted(finished.items(), key=lambda item: item[1].overall()[item[1].loss_name])
     ]
