@@ -1,5 +1,7 @@
 """Talking to a terminal or a pipe. Results go to standard output, and all else to standard error."""
 
+import atexit
+import gc
 import io
 import json
 import math
@@ -23,6 +25,7 @@ def new_app(summary: str, *, runs_alone: bool = False) -> typer.Typer:
 
 def run(app: typer.Typer, name: str) -> None:
     """Run a command. An error that is the user's to mend is one line, and exit status 2."""
+    atexit.register(gc.freeze)  # spares the exit a tenth of a second of collecting Numba's objects
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -9,12 +9,14 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, overload, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -69,16 +71,29 @@ def entry_point(function: Callable[..., Any], signature: tuple[Any, ...], *, nog
     named = _filed(_copy(function), _digest(function, nogil, numba.config.BOUNDSCHECK))
     key = (named.__qualname__, signature)
     if key not in _entry_points:
-        options = {**_OPTIONS, "nogil": nogil}
-        try:
-            dispatcher = numba.njit(cache=True, **options)(named)
-        except RuntimeError:  # no folder can be written to
-            dispatcher = numba.njit(**options)(named)
+        dispatcher = numba.njit(**_OPTIONS, nogil=nogil)(named)
+        with suppress(RuntimeError):  # no folder can be written to
+            dispatcher._cache = _Cache(named)
         _entry_points[key] = (dispatcher, dispatcher.compile(signature))
     return _entry_points[key][1]
 
 
 _entry_points: dict[Any, tuple[Any, Compiled]] = {}
+
+
+class _Cache(FunctionCache):
+    """Numba sets up its whole compiler before it loads a function, which doubles the time to a first example.
+
+    Our own code needs none of that. A user's rule might, so after one has been seen, it is done.
+    """
+
+    has_met_other_code = False
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if self.has_met_other_code:
+            return super().load_overload(signature, context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 @cache
@@ -88,6 +103,7 @@ def vector(dtype: Any, *, writable: bool = False) -> Any:
 
 
 def _register(function: F, fastmath: set[str]) -> F:
+    _Cache.has_met_other_code |= not function.__module__.startswith("onlinelin.")
     digest = _digest(function, sorted(fastmath))
     known = getattr(_registry, _name(function, digest), None)
     if known is None:
