@@ -6,6 +6,7 @@ It needs the `bench` extra. With no suite named, it runs them all.
 """
 
 import argparse
+import compileall
 import importlib
 import os
 import warnings
@@ -24,6 +25,7 @@ def main() -> None:
         parser.error(f"there is no suite named {unknown.pop()}")
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     warnings.simplefilter("ignore")  # scikit-learn warns that one pass has not converged
+    compileall.compile_dir(Path(__file__).parents[1] / "onlinelin", quiet=1)  # as pip has done for the peers
     from benchmarks.timing import Table
 
     for suite in arguments.suites or SUITES:

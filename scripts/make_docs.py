@@ -43,10 +43,21 @@ def support() -> Iterator[str]:
         is_tagger = isinstance(model, ol.StructuredPerceptron)
         heads = ["sequences" if is_tagger else "regression" if isinstance(model, ol.Regressor) else "binary"]
         heads += [head.__name__ for head in (ol.Multiclass, ol.OneVsRest) if accepts(lambda h=head, m=model: h(m))]
-        flags = ("kernel" in model.parameters, is_tagger or model._takes_weights(), accepts(lambda m=model: require_mixable(m)))
+        flags = (
+            "kernel" in model.parameters,
+            is_tagger or model._takes_weights(),
+            accepts(lambda m=model: require_mixable(m)),
+        )
         rows = "sentences" if is_tagger else "any, of a fixed width" if model._columns.is_fixed else "any"
         about = ", ".join(f"[{theorem.name}](theorems.md#{theorem.name})" for theorem in checking.about(model))
-        cells = (f"`{name}`", f"`{model!r}`".replace("gamma=1.0", "gamma"), rows, ", ".join(heads), *("yes" if flag else "" for flag in flags), about)
+        cells = (
+            f"`{name}`",
+            f"`{model!r}`".replace("gamma=1.0", "gamma"),
+            rows,
+            ", ".join(heads),
+            *("yes" if flag else "" for flag in flags),
+            about,
+        )
         yield f"| {' | '.join(cells)} |"
 
 
@@ -69,13 +80,17 @@ def size_limits() -> Iterator[str]:
 
 
 def signature(thing: Any) -> str:
-    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(thing).parameters.values() if p.name != "self"]
+    parameters = [
+        p.replace(annotation=p.empty) for p in inspect.signature(thing).parameters.values() if p.name != "self"
+    ]
     return str(inspect.Signature(parameters))
 
 
 def prose(thing: Any) -> str:
     text = inspect.cleandoc(thing.__doc__ or "")
-    text = re.sub(r"Args:\n((?:    .*\n?)+)", lambda found: re.sub(r"(?m)^(\w+): ", r"- `\1`: ", textwrap.dedent(found[1])), text)
+    text = re.sub(
+        r"Args:\n((?:    .*\n?)+)", lambda found: re.sub(r"(?m)^(\w+): ", r"- `\1`: ", textwrap.dedent(found[1])), text
+    )
     return re.sub(r"(?m)^>>> (.+\n?)+", lambda found: f"```pycon\n{found[0].rstrip()}\n```\n", text).strip()
 
 
@@ -84,13 +99,18 @@ def members(kind: type) -> Iterator[str]:
     seen = set()
     for owner in kind.__mro__:
         is_listed = owner is not kind and getattr(ol, owner.__name__, None) is owner
-        if is_listed or not owner.__module__.startswith(("onlinelin", "bounds")) or (owner is not kind and owner.__name__ == "Component" and kind is not ol.Learner):
+        if (
+            is_listed
+            or not owner.__module__.startswith(("onlinelin", "bounds"))
+            or (owner is not kind and owner.__name__ == "Component" and kind is not ol.Learner)
+        ):
             break
         for name, member in vars(owner).items():
             is_described = inspect.isfunction(member) or hasattr(member, "fget") or hasattr(member, "attrname")
             if is_described and name[0] != "_" and member.__doc__ and name not in seen:
                 seen.add(name)
-                yield f"- `{name}{signature(member) if inspect.isfunction(member) else ''}`: {' '.join(member.__doc__.split())}"
+                call = signature(member) if inspect.isfunction(member) else ""
+                yield f"- `{name}{call}`: {' '.join(member.__doc__.split())}"
         for name, text in re.findall(r'(?m)^ +(?:self\.)?(\w+)(?::| =) .*\n +"""(.*)"""$', inspect.getsource(owner)):
             if name[0] != "_" and not inspect.isfunction(getattr(owner, name, None)):
                 yield f"- `{name}`: {text}"
@@ -103,14 +123,26 @@ def reference() -> Iterator[str]:
         for name in getattr(module, "__all__", own):
             thing = getattr(module, name)
             is_described = (inspect.isclass(thing) or inspect.isfunction(thing)) and thing.__doc__
-            if name[0] != "_" and is_described and not (dataclasses.is_dataclass(thing) and thing.__doc__.startswith(f"{name}(")):
+            if (
+                name[0] != "_"
+                and is_described
+                and not (dataclasses.is_dataclass(thing) and thing.__doc__.startswith(f"{name}("))
+            ):
                 listed = "\n".join(members(thing)) if inspect.isclass(thing) else ""
-                yield "\n\n".join(filter(None, (f"### {name}", f"`{name}{signature(thing)}`", prose(thing), listed))) + "\n"
+                yield (
+                    "\n\n".join(filter(None, (f"### {name}", f"`{name}{signature(thing)}`", prose(thing), listed)))
+                    + "\n"
+                )
 
 
 def pages() -> Iterator[tuple[Path, str]]:
     """Each page that has a generated part, as it should be."""
-    for name, part in {"learners": support, "theorems": statements, "models": size_limits, "reference": reference}.items():
+    for name, part in {
+        "learners": support,
+        "theorems": statements,
+        "models": size_limits,
+        "reference": reference,
+    }.items():
         path = DOCS / f"{name}.md"
         before, start, rest = path.read_text(encoding="utf-8").partition("<!-- generated by scripts/make_docs.py -->\n")
         generated = "\n".join(part()).rstrip()

@@ -43,7 +43,9 @@ def test_a_pages_examples_run(page, tmp_path, monkeypatch, capsys):
                 names[name]()
         elif kind == "pycon":
             test = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
-            assert not doctest.DocTestRunner(optionflags=FLAGS).run(test, clear_globs=False).failed, capsys.readouterr().out
+            assert not doctest.DocTestRunner(optionflags=FLAGS).run(test, clear_globs=False).failed, (
+                capsys.readouterr().out
+            )
             names = test.globs
         for line, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", code) if kind == "console" else ():
             printed = run_command(line, monkeypatch, capsys)
@@ -57,7 +59,11 @@ def test_a_pages_links_lead_somewhere(page):
 
 
 def test_the_docstrings_examples_run():
-    names = [module.name for module in pkgutil.walk_packages(onlinelin.__path__, "onlinelin.") if "__main__" not in module.name]
+    names = [
+        module.name
+        for module in pkgutil.walk_packages(onlinelin.__path__, "onlinelin.")
+        if "__main__" not in module.name
+    ]
     results = [doctest.testmod(importlib.import_module(name), optionflags=FLAGS) for name in names]
     assert sum(result.failed for result in results) == 0 < sum(result.attempted for result in results)
 

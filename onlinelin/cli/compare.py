@@ -56,10 +56,7 @@ def compare(
         print_json(results)
         return
     names = list(results["ranking"][0]["progressive"])
-    rows = [
-        (entry["name"], *entry["progressive"].values(), entry["n_updates"])
-        for entry in results["ranking"]
-    ]
+    rows = [(entry["name"], *entry["progressive"].values(), entry["n_updates"]) for entry in results["ranking"]]
     print(table([("learner", *(name.replace("_", " ") for name in names), "updates"), *rows]))
 
 

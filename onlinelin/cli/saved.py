@@ -6,7 +6,7 @@ from typing import Any
 from onlinelin import features, io
 from onlinelin.cli.feed import Feed
 from onlinelin.errors import OnlinelinError
-from onlinelin.io.cells import schema_of_numbers
+from onlinelin.io.layout import schema_of_numbers
 
 # These describe one file, not the data.
 _NOT_INHERITED = ("format", "skip", "header")

@@ -52,7 +52,7 @@ class Survey:
         if y.dtype.kind == "f":
             self.fraction_at = examples.place(int((y != np.floor(y)).argmax()))
             return
-        self._changes += int((y[1:] != y[:-1]).sum()) + (self._last not in (None, y[0]))
+        self._changes += int(np.count_nonzero(y[1:] != y[:-1])) + (self._last not in (None, y[0]))
         self._last, known = y[-1], set(self.counts)
         self.counts.update(
             y.tolist()

@@ -9,6 +9,7 @@ import numpy as np
 from numba import types
 
 from onlinelin.engine.compiler import Compiled, entry_point, integer, vector
+from onlinelin.engine.lanes import copy_tile
 from onlinelin.engine.rows import is_canonical, is_finite, row_at, squared_norm
 from onlinelin.engine.state import BAD_INDICES, BAD_VALUE, CAUSES
 
@@ -46,13 +47,24 @@ class Batch(NamedTuple):
         return values, self.indices, self.starts, self.distinct
 
     def blocks(self) -> Iterator[tuple[int, "Batch"]]:
-        """The whole batch if the loop can read it in place, else small parts, each with its first row."""
-        if self.values.flags.c_contiguous and self.values.dtype == loop_dtype(self.values):
+        """The whole batch if the loop can read it in place, else small parts, each with its first row.
+
+        A part is valid only until the next is asked for.
+        """
+        values = self.values
+        is_native = values.dtype == loop_dtype(values)
+        if is_native and values.flags.c_contiguous:
             yield 0, self
-        else:
-            size = max(64, _BLOCK_VALUES // max(self.width, 1))
-            for start in range(0, self.n, size):
-                yield start, self.part(start, start + size)
+            return
+        size = max(64, _BLOCK_VALUES // max(self.width, 1)) // 8 * 8
+        is_by_column = is_native and values.strides[0] == values.itemsize and self.n > size
+        rows = np.empty((size, self.width)) if is_by_column else None
+        for start in range(0, self.n, size):
+            part = self.part(start, start + size)
+            if rows is not None and part.n == size:
+                _transposer(values.dtype)(part.values, rows)
+                part = Batch(rows, None, None, size, self.width)
+            yield start, part
 
     def matrix(self) -> Any:
         """A float64 copy or view, as a NumPy array or a SciPy CSR array."""
@@ -105,6 +117,19 @@ def refusal(status: int, first_row: int) -> tuple[int, int]:
 def array_types(layout: Layout, *, writable: bool = False) -> tuple[Any, Any, Any]:
     index = types.none if layout[1] is None else vector(layout[1], writable=writable)
     return vector(layout[0], writable=writable), index, index
+
+
+def _transpose(columns: Any, rows: Any) -> None:
+    for j in range(0, rows.shape[1], 8):
+        for i in range(0, len(rows), 8):
+            copy_tile(columns, rows, i, j)
+
+
+@cache
+def _transposer(dtype: np.dtype[Any]) -> Compiled:
+    """Data frames keep each column contiguous, and NumPy turns those into rows one value at a time."""
+    signature = vector(dtype).copy(ndim=2, layout="A"), vector(FLOAT64, writable=True).copy(ndim=2)
+    return entry_point(_transpose, signature, nogil=True)
 
 
 def _scan(values: Any, indices: Any, starts: Any, distinct: bool, n: int, width: int) -> int:

@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic, overload, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -62,6 +63,7 @@ def instruction(define: Callable[..., Any]) -> Compiled:
     return defined
 
 
+@global_compiler_lock
 def entry_point(function: Callable[..., Any], signature: tuple[Any, ...], *, nogil: bool) -> Compiled:
     """Compile `function` for one signature, or load it from disk.
 

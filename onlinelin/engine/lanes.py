@@ -68,8 +68,20 @@ class _Lanes:
         with builder.if_then(builder.icmp_signed("!=", whole, pairs)):
             visit(pairs, None, 0)
         with builder.if_then(builder.icmp_signed("!=", whole, size)):
-            lanes = ir.VectorType(_INDEX, _LANES)(list(range(_LANES)))
-            visit(whole, builder.icmp_signed("<", lanes, self.spread(builder.sub(size, whole))), 1)
+            visit(whole, self.first(builder.sub(size, whole)), 1)
+
+    def first(self, count: Any) -> Any:
+        """A mask of this many lanes."""
+        return self.builder.icmp_signed("<", ir.VectorType(_INDEX, _LANES)(list(range(_LANES))), self.spread(count))
+
+    def transposed(self, vectors: list[Any]) -> list[Any]:
+        order = ir.VectorType(cgutils.int32_t, _LANES)
+        halves = [order([half + lane // 2 + lane % 2 * _LANES for lane in range(_LANES)]) for half in (0, _LANES // 2)]
+        for _ in range(3):
+            vectors = [
+                self.builder.shuffle_vector(vectors[k], vectors[k + 4], half) for k in range(4) for half in halves
+            ]
+        return vectors
 
     def _call(self, name: str, result: Any, *args: Any) -> Any:
         kind = ir.FunctionType(result, [arg.type for arg in args])
@@ -122,6 +134,36 @@ def dense_add(typing: Any, values: Any, w: Any, gain: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(values, w, types.float64), emit
+
+
+@instruction
+def copy_tile(typing: Any, source: Any, target: Any, i: Any, j: Any) -> Any:
+    """target[i : i + 8, j : j + 8] = source[i : i + 8, j : j + 8], from contiguous columns to contiguous float64 rows.
+
+    The eight rows must exist. It also prefetches the tile to the right.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        columns, rows = (
+            context.make_array(kind)(context, builder, arg) for kind, arg in zip((source, target), args, strict=False)
+        )
+        lanes, element, (top, left) = _Lanes(builder), context.get_data_type(source.dtype), args[2:]
+        width, stride = builder.extract_value(rows.shape, 1), builder.extract_value(columns.strides, 1)
+
+        def column(offset: int) -> Any:
+            place = builder.add(left, _INDEX(offset))
+            place = builder.select(builder.icmp_signed("<", place, width), place, left)
+            return cgutils.pointer_add(builder, builder.gep(columns.data, [top]), builder.mul(place, stride))
+
+        for k in range(_LANES):
+            emit_prefetch(builder, column(_LANES + k), 2)
+        tile = lanes.transposed([lanes.load(column(k), _INDEX(0), None, element) for k in range(_LANES)])
+        for k, row in enumerate(tile):
+            start = builder.add(builder.mul(builder.add(top, _INDEX(k)), width), left)
+            lanes.store(row, rows.data, start, lanes.first(builder.sub(width, left)))
+        return context.get_dummy_value()
+
+    return types.none(source, target, types.intp, types.intp), emit
 
 
 @instruction

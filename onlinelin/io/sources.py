@@ -15,6 +15,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import numpy as np
+
 from onlinelin.errors import FileError, ParameterError
 from onlinelin.limits import MAX_LINE_BYTES
 
@@ -37,25 +39,30 @@ class Source:
         """The share that has been read, if that is known."""
         return self._raw.tell() / self._size if self._size else None
 
+    @property
+    def may_pause(self) -> bool:
+        """Whether this is a pipe with nothing more to read just now, so that what has come must not be held back."""
+        return self._is_live and not select.select([self._raw], [], [], 0)[0]
+
     def chunks(self, size: int) -> Iterator[bytes]:
         yield self.head
         while chunk := self._read(size):
             yield chunk
 
-    def blocks(self, size: int) -> Iterator[bytes]:
-        """Blocks of about this size, each ending in a line break."""
+    def blocks(self, size: int, padding: bytes = b"") -> Iterator[bytes]:
+        """Blocks of about this size, each ending in a line break and then the padding."""
         pending: list[Any] = []
         for chunk in self.chunks(size):
             # A last \r may be half of a \r\n.
             end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
             if end:
-                yield b"".join([*pending, memoryview(chunk)[:end]])
+                yield b"".join([*pending, memoryview(chunk)[:end], padding])
                 pending = []
             pending.append(chunk[end:])
             if sum(map(len, pending)) > MAX_LINE_BYTES:
                 raise LineTooLong
         if any(pending):
-            yield b"".join([*pending, b"\n"])
+            yield b"".join([*pending, b"\n", padding])
 
     def numbered_blocks(self, size: int) -> Iterator[tuple[int, bytes]]:
         """Each block with the number of lines before it."""
@@ -63,7 +70,7 @@ class Source:
         try:
             for block in self.blocks(size):
                 yield lines, block
-                lines += block.count(b"\n") or block.count(b"\r")
+                lines += count_byte(block, b"\n") or count_byte(block, b"\r")
         except LineTooLong as error:
             raise self.error(lines + 1, str(error)) from None
 
@@ -88,6 +95,11 @@ class Source:
             parts.append(self._file.read1(size))
             size -= len(parts[-1])
         return b"".join(parts)
+
+
+def count_byte(block: bytes, byte: bytes) -> int:
+    """Several times faster than `bytes.count`, and it lets other threads run."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))
 
 
 class LineTooLong(Exception):

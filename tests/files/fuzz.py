@@ -11,9 +11,9 @@ from onlinelin import FileError, io
 
 SAMPLES = {
     "libsvm": b"+1 1:0.5 12:-3e-2 40:7 # note\n-1 qid:2 3:1.25 0:123456789012345678901\r\n0\n",
-    "vw": b"1 2 tag|a x:1.5 y |b:2 x z:-1e3\n-1 'it | w w:3\r\n0.5 |\n",
+    "vw": b"1 2 tag|a x:1.5 y a_longer_name |b:2 x z:-1e3 | a^x b^z\n-1 'it | w w:3\r\n0.5 |\n",
 }
-NOISE = b"0123456789.eE+-:#|' \t\r\n\x00\xffqidx"
+NOISE = b"0123456789.eE+-:#|'^ \t\r\n\x00\xffqidx"
 
 
 def number(token):
