@@ -47,7 +47,7 @@ def digits(data: Any, position: int, value: Any) -> tuple[Any, int]:
 
 
 @jitable
-def _is_digit(code: int) -> bool:
+def _is_digit(code: int) -> Any:
     return np.uint64(code - _ZERO) < np.uint64(10)
 
 

@@ -17,14 +17,14 @@ PADDING = bytes(_WINDOW)
 TEXT_END = -len(PADDING)
 
 
-def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
+def _load(kind: Any, context: Any, builder: Any, signature: Any, args: Any) -> Any:
     start = builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
     return builder.load(builder.bitcast(start, kind.as_pointer()), align=1, typ=kind)
 
 
 @instruction
 def _word(typing: Any, data: Any, position: Any) -> Any:
-    return types.uint64(data, types.intp), lambda *call: _load(*call, ir.IntType(64))
+    return types.uint64(data, types.intp), lambda *call: _load(ir.IntType(64), *call)
 
 
 @instruction
@@ -33,7 +33,7 @@ def _matches(typing: Any, data: Any, position: Any, codes: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind, lanes = ir.VectorType(ir.IntType(8), _WINDOW), ir.VectorType(ir.IntType(32), _WINDOW)(None)
-        window, found = _load(context, builder, signature, args, kind), ir.VectorType(ir.IntType(1), _WINDOW)(None)
+        window, found = _load(kind, context, builder, signature, args), ir.VectorType(ir.IntType(1), _WINDOW)(None)
         for place in range(len(codes)):
             code = builder.trunc(builder.extract_value(args[2], place), kind.element)
             first = builder.insert_element(kind(ir.Undefined), code, ir.IntType(32)(0))

@@ -131,7 +131,8 @@ def test_json_lines_may_gain_and_lose_keys(read):
 
 
 def test_parquet_is_read_in_parts(read, tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "_BLOCK_CELLS", 9000)
+    monkeypatch.setattr(tables, "_READ_CELLS", 9000)
+    monkeypatch.setattr(tables, "_BATCH_CELLS", 2000)
     query = "SELECT range / 2 AS half, 'c' || range % 3 AS group_, range % 2 AS y FROM range(10000)"
     duckdb.sql(query).write_parquet(str(tmp_path / "made"), row_group_size=2048)
     expected = (
