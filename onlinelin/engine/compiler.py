@@ -16,9 +16,10 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic, overload, register_jitable
+
+from onlinelin.engine.shortened import InlineOnly, QuickCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 Compiled = Callable[..., Any]
@@ -29,6 +30,7 @@ integer: Callable[[Any], int] = np.intp  # type: ignore[assignment]
 # Compiled code allocates nothing, so it needs no reference counts, which would dominate a short call.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+_OWN = {**_INLINED, "pipeline_class": InlineOnly}
 
 # Functions are filed here under their digest, so that closures pickle by name into stable cache keys.
 _registry = sys.modules.setdefault(f"{__name__}_registry", ModuleType(f"{__name__}_registry"))
@@ -52,7 +54,7 @@ def reordered(function: F) -> F:
 def by_type(choose: Callable[..., Callable[..., Any]]) -> Compiled:
     """Make a compiled function whose body `choose` picks from the Numba types of the arguments."""
     stub = _stub(choose)
-    overload(stub, jit_options={**_INLINED, "fastmath": False}, strict=False)(choose)
+    overload(stub, jit_options={**_OWN, "fastmath": False}, strict=False)(choose)
     return stub
 
 
@@ -75,27 +77,12 @@ def entry_point(function: Callable[..., Any], signature: tuple[Any, ...], *, nog
     if key not in _entry_points:
         dispatcher = numba.njit(**_OPTIONS, nogil=nogil)(named)
         with suppress(RuntimeError):  # no folder can be written to
-            dispatcher._cache = _Cache(named)
+            dispatcher._cache = QuickCache(named)
         _entry_points[key] = (dispatcher, dispatcher.compile(signature))
     return _entry_points[key][1]
 
 
 _entry_points: dict[Any, tuple[Any, Compiled]] = {}
-
-
-class _Cache(FunctionCache):
-    """Numba sets up its whole compiler before it loads a function, which doubles the time to a first example.
-
-    Our own code needs none of that. A user's rule might, so after one has been seen, it is done.
-    """
-
-    has_met_other_code = False
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        if self.has_met_other_code:
-            return super().load_overload(signature, context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
 
 
 @cache
@@ -105,11 +92,13 @@ def vector(dtype: Any, *, writable: bool = False) -> Any:
 
 
 def _register(function: F, fastmath: set[str]) -> F:
-    _Cache.has_met_other_code |= not function.__module__.startswith("onlinelin.")
+    is_own = function.__module__.startswith("onlinelin.")
+    QuickCache.has_met_other_code |= not is_own
     digest = _digest(function, sorted(fastmath))
     known = getattr(_registry, _name(function, digest), None)
     if known is None:
-        known = register_jitable(**_INLINED, fastmath=fastmath or False)(_filed(_copy(function), digest))
+        register = register_jitable(**_OWN if is_own else _INLINED, fastmath=fastmath or False)
+        known = register(_filed(_copy(function), digest))
     return known
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from onlinelin.engine.compiler import Compiled
 from onlinelin.engine.heads import Head, Parts
+from onlinelin.engine.primitives import use_widest_vectors
 from onlinelin.engine.rows import fills, is_canonical, is_finite, row_at
 from onlinelin.engine.state import BAD_INDICES, BAD_WIDTH, CAUSES, STORE_FULL, Floats, State
 from onlinelin.engine.store import has_room
@@ -23,6 +24,7 @@ def learning_loop(head: Head, parts: Parts) -> Compiled:
 
         `weights`, `scores` and `outcomes` have an entry for each row, or one entry for all.
         """
+        use_widest_vectors()
         ledger = state.ledger[0]
         width, constants, n = ledger.width, ledger.constants, len(targets)
         if not fills(values, indices, n, width):
@@ -51,6 +53,7 @@ def scoring_loop(head: Head, parts: Parts) -> Compiled:
 
     def score_rows(state: State, values: Any, indices: Any, starts: Any, distinct: bool, n: int, out: Floats) -> float:
         """Fill `out` with each row's scores, and return the last; or NaN if any row must be refused."""
+        use_widest_vectors()
         ledger = state.ledger[0]
         width, constants = ledger.width, ledger.constants
         outputs = ledger.known if has_many_outputs else 1

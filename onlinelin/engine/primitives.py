@@ -48,7 +48,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 
 @instruction
 def use_widest_vectors(typing: Any) -> Any:
-    """Let the calling function's loops use 512-bit vectors, which LLVM avoids on Intel unless told."""
+    """Let an entry point's loops use 512-bit vectors, which LLVM avoids on Intel unless told."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         set.add(builder.function.attributes, '"prefer-vector-width"="512"')  # llvmlite's own `add` does not know it
@@ -89,7 +89,6 @@ def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
 
 @reordered
 def inner(a: Any, b: Any, size: int) -> float:
-    use_widest_vectors()
     total = 0.0
     for j in range(size):
         total += a[j] * b[j]
@@ -98,7 +97,6 @@ def inner(a: Any, b: Any, size: int) -> float:
 
 @fused
 def accumulate(target: Any, gain: float, source: Any, size: int) -> None:
-    use_widest_vectors()
     for j in range(size):
         target[j] += gain * source[j]
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onlinelin.engine.compiler import by_type, fused, integer, jitable
-from onlinelin.engine.primitives import bits_of, scramble, use_widest_vectors
+from onlinelin.engine.primitives import bits_of, scramble
 from onlinelin.engine.rows import Row, entry
 from onlinelin.engine.state import FIRST, Floats, State
 
@@ -45,7 +45,6 @@ class Store(NamedTuple):
 @fused
 def _multiply_matrix(examples: Floats, row: Row, out: Floats, n_slots: int) -> None:
     """Four features at a time, so that `out` is read and written a quarter as often."""
-    use_widest_vectors()
     last = len(row.values) - 1
     for k in range(0, last + 1, 4):
         (i, a), (j, b) = entry(row, k), entry(row, min(k + 1, last))

@@ -4,7 +4,7 @@ import math
 from functools import cache
 
 from onlinelin.engine.compiler import Compiled, fused, jitable
-from onlinelin.engine.primitives import inner, use_widest_vectors
+from onlinelin.engine.primitives import inner
 from onlinelin.engine.rows import Row, squared_norm
 from onlinelin.engine.spaces import Space, no_norm
 from onlinelin.engine.state import State
@@ -57,7 +57,6 @@ def kernel_space(value: Compiled, tracks_norm: bool, merges: bool) -> Space:
         gamma, coef0, bias = ledger.gamma, ledger.coef0, float(ledger.constants)
         squared = squared_norm(row)
         products, itself = multiply(state, row, squared)
-        use_widest_vectors()
         for s in range(ledger.n_slots):
             similarities[s] = value(products[s], squared, norms[s], gamma, coef0) + bias
         store.own[0] = squared
