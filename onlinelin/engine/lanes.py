@@ -90,7 +90,10 @@ class _Lanes:
 
 @instruction
 def dense_dot(typing: Any, values: Any, w: Any) -> Any:
-    """(values·w, values·values) for contiguous arrays, of which `w` is float64 and at least as long."""
+    """(values·w, values·values) for contiguous arrays. `w` is float64, and has room up to a multiple of 8.
+
+    Only the values are masked, since a load would have to wait for a masked store to reach the cache.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         row, weights = (
@@ -102,7 +105,7 @@ def dense_dot(typing: Any, values: Any, w: Any) -> Any:
         def visit(start: Any, mask: Any, parity: int) -> None:
             emit_prefetch(builder, cgutils.pointer_add(builder, builder.gep(row.data, [start]), _BYTES_AHEAD), 2)
             x = lanes.load(row.data, start, mask, element)
-            for total, other in zip(sums, (lanes.load(weights.data, start, mask, ir.DoubleType()), x), strict=True):
+            for total, other in zip(sums, (lanes.load(weights.data, start, None, ir.DoubleType()), x), strict=True):
                 builder.store(lanes.multiply_add(x, other, builder.load(total[parity])), total[parity])
 
         lanes.sweep(row.nitems, visit)
@@ -124,11 +127,8 @@ def dense_add(typing: Any, values: Any, w: Any, gain: Any) -> Any:
         gains = lanes.spread(args[2])
 
         def visit(start: Any, mask: Any, parity: int) -> None:
-            x, old = (
-                lanes.load(row.data, start, mask, element),
-                lanes.load(weights.data, start, mask, ir.DoubleType()),
-            )
-            lanes.store(lanes.multiply_add(gains, x, old), weights.data, start, mask)
+            x, old = lanes.load(row.data, start, mask, element), lanes.load(weights.data, start, None, ir.DoubleType())
+            lanes.store(lanes.multiply_add(gains, x, old), weights.data, start, None)
 
         lanes.sweep(row.nitems, visit)
         return context.get_dummy_value()

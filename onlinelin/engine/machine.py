@@ -184,7 +184,7 @@ class Machine:
                 f"{width:,} features are too many for a full covariance, whose limit is "
                 f'{MAX_FULL_COVARIANCE:,}; use covariance="diagonal"'
             )
-        old, columns = self.state.table, (FIRST + capacity) // 8 * 8 + 8
+        old, columns = self.state.table, capacity // 8 * 8 + 16
         table = self._new_table(outputs, self._planes(columns), columns)
         kept = (len(old), old.shape[1], old.shape[2] if self.design.space.initialise else FIRST + self.width)
         if old.size:
@@ -194,7 +194,7 @@ class Machine:
             initialise(state, slice(len(old), None), slice(0, None))
             if old.size:
                 initialise(state, slice(0, len(old)), slice(old.shape[2], None))
-        self._capacity = columns - FIRST if self.design.space.planes else min(columns - FIRST, MAX_FULL_COVARIANCE + 1)
+        self._capacity = columns - 8 if self.design.space.planes else min(columns - 8, MAX_FULL_COVARIANCE + 1)
         self._adopt(state)
 
     def _new_table(self, outputs: int, planes: int, columns: int) -> Floats:

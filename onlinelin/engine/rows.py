@@ -105,25 +105,30 @@ def over_row(visit: Callable[..., tuple[float, float]], *, is_first_read: bool =
     """
     visit = fused(visit)
 
-    def loop(row: Row, args: Any) -> tuple[float, float, float]:
-        first = second = squared = 0.0
-        for k in range(len(row.values)):
-            if is_first_read:
-                _look_ahead(row, k, args[0])
-            value = np.float64(row.values[k])
-            a, b = visit(column(row.indices, k), value, args)
-            first += a
-            second += b
-            squared += value * value
-        for k in range(min(row.constants, FIRST)):
-            a, b = visit(np.uintp(k), 1.0 - 2.0 * k, args)
-            first += a
-            second += b
-            squared += 1.0
-        return first, second, squared
+    def build(is_sparse: bool) -> Compiled:
+        def loop(row: Row, args: Any) -> tuple[float, float, float]:
+            first = second = squared = other_first = other_squared = 0.0
+            for k in range(len(row.values)):
+                if is_first_read:
+                    _look_ahead(row, k, args[0])
+                value = np.float64(row.values[k])
+                a, b = visit(column(row.indices, k), value, args)
+                first += a
+                second += b
+                squared += value * value
+                if is_sparse:  # two sums take turns, so that an entry need not wait for the one before
+                    first, other_first, squared, other_squared = other_first, first, other_squared, squared
+            for k in range(min(row.constants, FIRST)):
+                a, b = visit(np.uintp(k), 1.0 - 2.0 * k, args)
+                first += a
+                second += b
+                squared += 1.0
+            return first + other_first, second, squared + other_squared
 
-    # Vector gathers are slower than single loads, so a sparse loop keeps its order, which rules them out.
-    dense, sparse = reordered(loop), fused(loop)
+        # Vector gathers are slower than single loads, so a sparse loop keeps its order, which rules them out.
+        return fused(loop) if is_sparse else reordered(loop)
+
+    dense, sparse = build(False), build(True)
 
     @by_type
     def run(row: Any, args: Any) -> Any:
