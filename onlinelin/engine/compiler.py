@@ -38,17 +38,17 @@ _registry = sys.modules.setdefault(f"{__name__}_registry", ModuleType(f"{__name_
 
 def jitable(function: F) -> F:
     """Make a function callable from compiled code, with strict IEEE arithmetic."""
-    return _register(function, set())
+    return _register(function)
 
 
 def fused(function: F) -> F:
     """Like `jitable`, but a product and a sum may become one instruction."""
-    return _register(function, {"contract"})
+    return _register(function, "contract")
 
 
 def reordered(function: F) -> F:
     """Like `fused`, and sums may be reordered into vector lanes. NaN and infinity still propagate."""
-    return _register(function, {"contract", "reassoc", "nsz"})
+    return _register(function, "contract", "reassoc", "nsz")
 
 
 def by_type(choose: Callable[..., Callable[..., Any]]) -> Compiled:
@@ -91,13 +91,13 @@ def vector(dtype: Any, *, writable: bool = False) -> Any:
     return numba.types.Array(numba.from_dtype(np.dtype(dtype)), 1, "C", readonly=not writable)
 
 
-def _register(function: F, fastmath: set[str]) -> F:
+def _register(function: F, *fastmath: str) -> F:
     is_own = function.__module__.startswith("onlinelin.")
     QuickCache.has_met_other_code |= not is_own
-    digest = _digest(function, sorted(fastmath))
+    digest = (_lasting_digest if is_own else _digest)(function, fastmath)  # a user may change what a rule refers to
     known = getattr(_registry, _name(function, digest), None)
     if known is None:
-        register = register_jitable(**_OWN if is_own else _INLINED, fastmath=fastmath or False)
+        register = register_jitable(**_OWN if is_own else _INLINED, fastmath=set(fastmath) or False)
         known = register(_filed(_copy(function), digest))
     return known
 
@@ -135,6 +135,9 @@ def _filed(function: Any, digest: str) -> Any:
 
 def _digest(*parts: Any) -> str:
     return hashlib.blake2b(_describe(parts, set()).encode(), digest_size=8).hexdigest()
+
+
+_lasting_digest = cache(_digest)
 
 
 def _describe(value: Any, seen: set[int]) -> str:

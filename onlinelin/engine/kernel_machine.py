@@ -12,9 +12,9 @@ from onlinelin.engine.store import EVICTED, Postings, Store
 from onlinelin.errors import InputError
 
 _WIDEST_MATRIX = 1024  # sparse examples up to this width are stored dense, which is faster to multiply
-_BLOCK_ROWS = 256
-_BLOCK_PRODUCTS = 2**22
-_NARROWEST_FOR_BLAS = 24
+_BLOCK_ROWS = 128
+_BLOCK_PRODUCTS = 2**21
+_NARROWEST_FOR_BLAS = 12
 _NO_PRODUCTS = np.zeros((0, 0))
 
 
@@ -163,17 +163,10 @@ class KernelMachine(Machine):
     def _products(self, block: Batch, *, with_itself: bool) -> Floats:
         """The block times the stored examples, or no rows where the loop does better by itself."""
         n_slots, gram = self["n_slots"], self.design.gram
-        if gram is None:
-            is_dense = block.indices is None and isinstance(self.state.store.examples, np.ndarray)
-            if (
-                not is_dense
-                or block.width != self.width
-                or block.n < 8
-                or block.width < _NARROWEST_FOR_BLAS
-                or n_slots < block.n // 2
-            ):
-                return _NO_PRODUCTS
-        rows, stored = block.matrix(), self._stored(max(block.width, self.width))
+        if gram is None and not self._suits_blas(block):
+            return _NO_PRODUCTS
+        stored = self._stored(max(block.width, self.width))
+        rows = _like(stored, block.matrix())
         products = np.empty((block.n, n_slots + with_itself * block.n))
         if gram is None:
             with np.errstate(all="ignore"):  # the loop refuses a row that is not finite
@@ -181,12 +174,20 @@ class KernelMachine(Machine):
                 if with_itself:
                     np.matmul(rows, rows.T, out=products[:, n_slots:])
             return products
-        rows = _like(stored, rows)
         if n_slots:
             products[:, :n_slots] = _vetted(gram, rows, stored)
         if with_itself:
             products[:, n_slots:] = _vetted(gram, rows, rows)
         return products
+
+    def _suits_blas(self, block: Batch) -> bool:
+        if isinstance(self.state.store.examples, Postings) or not 8 <= block.n <= 2 * self["n_slots"]:
+            return False
+        if block.indices is None:
+            return block.width == self.width >= _NARROWEST_FOR_BLAS
+        per_row = int(block.starts[-1] - block.starts[0]) / block.n
+        is_full_enough = per_row >= _NARROWEST_FOR_BLAS + self.width / 3
+        return is_full_enough and block.width <= self.width and not block.first_refusal()
 
 
 def _scratch(size: int) -> tuple[Floats, Floats, Floats]:

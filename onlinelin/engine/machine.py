@@ -235,13 +235,25 @@ class Machine:
         key = (build, layout, nogil)
         if (loop := self._loops.get(key)) is None:
             state = self.state if build is learning_loop else self._ruleless
-            signature = (numba.typeof(state), *lead, *array_types(layout), types.boolean, *tail)
+            signature = (_type_of(state), *lead, *array_types(layout), types.boolean, *tail)
             loop = self._loops[key] = _compiled(build, self.design.head, self.parts, signature, nogil)
         return loop
 
 
 _WORDS = {name: position for position, name in enumerate(LEDGER.names or ())}
 _WIDTH = _WORDS["width"]
+
+
+def _type_of(state: State) -> Any:
+    """`numba.typeof`, which takes far longer than the rest of making a model."""
+    examples = state.store and type(state.store.examples)
+    key = getattr(state.settings, "dtype", None), state.table.flags.c_contiguous, state.work is None, examples
+    if key not in _state_types:
+        _state_types[key] = numba.typeof(state)
+    return _state_types[key]
+
+
+_state_types: dict[Any, Any] = {}
 
 
 @cache

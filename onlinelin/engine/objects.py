@@ -1,10 +1,10 @@
 """Read dicts and lists from compiled code, through CPython's stable C API.
 
 Turning a dict into arrays in Python costs several times the round that follows. These functions hold
-the GIL, borrow every reference, and leave no Python exception pending.
+the GIL, and leave no Python exception pending.
 """
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ unbox(ObjectPointer)(lambda kind, pointer, context: NativeValue(pointer))
 
 list_size = types.ExternalFunction("PyList_Size", types.intp(OBJECT))
 list_item = types.ExternalFunction("PyList_GetItem", OBJECT(OBJECT, types.intp))
+_set_list_item = types.ExternalFunction("PyList_SetItem", types.intc(OBJECT, types.intp, OBJECT))
 _dict_size = types.ExternalFunction("PyDict_Size", types.intp(OBJECT))
 dict_get = types.ExternalFunction("PyDict_GetItem", OBJECT(OBJECT, OBJECT))
 dict_set = types.ExternalFunction("PyDict_SetItem", types.intc(OBJECT, OBJECT, OBJECT))
@@ -32,9 +33,12 @@ as_float = types.ExternalFunction("PyFloat_AsDouble", types.float64(OBJECT))
 _as_int = types.ExternalFunction("PyLong_AsSsize_t", types.intp(OBJECT))
 as_index = types.ExternalFunction("PyLong_AsLongLong", types.int64(OBJECT))
 _new_int = types.ExternalFunction("PyLong_FromSsize_t", OBJECT(types.intp))
+_retain = types.ExternalFunction("Py_IncRef", types.void(OBJECT))
 release = types.ExternalFunction("Py_DecRef", types.void(OBJECT))
 _error = types.ExternalFunction("PyErr_Occurred", OBJECT())
 _clear_error = types.ExternalFunction("PyErr_Clear", types.void())
+
+_RECENT_KEYS = 2048
 
 
 @instruction
@@ -95,27 +99,52 @@ def number_of(names: Any, name: Any, grow: bool) -> int:
     return -1 if failed() else size
 
 
-def _gather_dicts(names: Any, grow: bool, values: Any, indices: Any, starts: Any, rows: Any) -> int:
+class RecentKeys:
+    """The key last met at each position of a row, and its column.
+
+    Rows often hold the very same key objects in the same order, which then need no look-up.
+    """
+
+    def __init__(self) -> None:
+        self.keys: list[Any] = [None] * _RECENT_KEYS
+        """Held so that no other object can take their addresses."""
+        self.columns = np.zeros(2 * _RECENT_KEYS, np.intp)
+        """Each key's address, then its column."""
+
+
+@jitable
+def _remember(keys: Any, columns: Any, place: int, name: Any, column: int) -> None:
+    columns[2 * place], columns[2 * place + 1] = address(name), column
+    _retain(name)
+    _set_list_item(keys, place, name)
+
+
+def _gather_dicts(
+    names: Any, recent_keys: Any, recent_columns: Any, grow: bool, values: Any, indices: Any, starts: Any, rows: Any
+) -> int:
     known = _dict_size(names)
     position, most_unseen = 0, 0
     for i in range(list_size(rows)):
-        row, cursor, unseen = list_item(rows, i), 0, 0
-        # Rows often hold the very keys of the first, in its order; following along saves the look-ups.
-        in_step, names_cursor, first = True, 0, position
+        row, cursor, unseen, first = list_item(rows, i), 0, 0, position
+        credit = 1  # each hit earns one more key remembered, so rows whose keys always change pay for one
         while True:
             found, cursor, name, number = next_item(row, cursor)
             if not found:
                 break
-            value = as_float(number)
+            value, place = as_float(number), position - first
             if (value == -1.0 and failed()) or position == len(values):
                 return -1
-            if in_step:
-                found, names_cursor, expected, _ = next_item(names, names_cursor)
-                in_step = found and address(expected) == address(name)
-            index = position - first if in_step else number_of(names, name, grow)
-            if index < 0:
-                index = known + unseen
-                unseen += 1
+            if place < _RECENT_KEYS and recent_columns[2 * place] == address(name):
+                index = recent_columns[2 * place + 1]
+                credit += 1
+            else:
+                index = number_of(names, name, grow)
+                if index < 0:
+                    index = known + unseen
+                    unseen += 1
+                elif credit and place < _RECENT_KEYS:
+                    _remember(recent_keys, recent_columns, place, name, index)
+                    credit -= 1
             values[position], indices[position] = value, index
             position += 1
         starts[i + 1] = position
@@ -124,15 +153,19 @@ def _gather_dicts(names: Any, grow: bool, values: Any, indices: Any, starts: Any
 
 
 @cache
-def dict_gatherer() -> Compiled:
-    """`gather(names, grow, values, indices, starts, rows)` writes a list of dicts as CSR arrays.
+def _dict_gatherer() -> Compiled:
+    values, index, columns = (vector(dtype, writable=True) for dtype in (np.float64, np.uint32, np.intp))
+    signature = (OBJECT, OBJECT, columns, types.boolean, values, index, index, OBJECT)
+    return entry_point(_gather_dicts, signature, nogil=False)
+
+
+def dict_gatherer(names: dict[Any, int], recent: RecentKeys, grow: bool) -> Compiled:
+    """`gather(values, indices, starts, rows)` writes a list of dicts as CSR arrays.
 
     It returns how many columns the rows need beyond the names known before, or −1 if a value is not a
     number or the arrays are too short. Without `grow`, each row numbers its unseen names from `len(names)`.
     """
-    index = vector(np.uint32, writable=True)
-    signature = (OBJECT, types.boolean, vector(np.float64, writable=True), index, index, OBJECT)
-    return entry_point(_gather_dicts, signature, nogil=False)
+    return partial(_dict_gatherer(), names, recent.keys, recent.columns, grow)
 
 
 def _gather_list(values: Any, numbers: Any) -> bool:

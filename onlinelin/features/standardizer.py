@@ -10,7 +10,6 @@ from numba import types
 
 from onlinelin.engine.batch import FLOAT64, UINT32, array_types
 from onlinelin.engine.compiler import Compiled, entry_point, vector
-from onlinelin.engine.objects import dict_gatherer
 from onlinelin.engine.rows import column, is_finite, row_at
 from onlinelin.engine.state import FIRST, Floats
 from onlinelin.errors import InputError
@@ -73,7 +72,7 @@ class Standardizer(Transform):
         moments, names = self._moments, self._columns.names
         if type(x) is dict and names:
             values, indices, starts = np.empty(len(x)), np.empty(len(x), UINT32), np.zeros(2, UINT32)
-            if dict_gatherer()(names, False, values, indices, starts, [x]) == 0:
+            if self._columns.gatherer(learning=False)(values, indices, starts, [x]) == 0:
                 arguments = values, indices, starts, 1, np.empty(len(x))
                 if _compiled(True)(moments, False, *arguments):
                     return dict(zip(x, arguments[-1].tolist(), strict=True)), partial(

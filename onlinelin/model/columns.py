@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from onlinelin.engine.batch import Batch, sparse_batch
-from onlinelin.engine.objects import dict_gatherer
+from onlinelin.engine.compiler import Compiled
+from onlinelin.engine.objects import RecentKeys, dict_gatherer
 from onlinelin.engine.state import BAD_INDICES
 from onlinelin.errors import InputError
 from onlinelin.limits import MAX_FEATURES
@@ -28,6 +29,7 @@ class Columns:
         self.n_features = n_features
         self._fixed_for = fixed_for
         self._translation: Any = None
+        self._recent: RecentKeys | None = None
 
     @property
     def is_fixed(self) -> bool:
@@ -44,7 +46,7 @@ class Columns:
 
     def copy(self) -> "Columns":
         twin = copy.copy(self)
-        twin.names = dict(self.names)
+        twin.names, twin._recent = dict(self.names), None
         return twin
 
     def mark(self) -> tuple[Any, ...]:
@@ -55,9 +57,17 @@ class Columns:
         self.forget_names(count)
 
     def forget_names(self, count: int) -> None:
+        if len(self.names) > count:
+            self._translation = None
+            if self._recent:
+                self._recent.columns.fill(0)
         while len(self.names) > count:
             self.names.popitem()
-            self._translation = None
+
+    def gatherer(self, *, learning: bool) -> Compiled:
+        """`objects.dict_gatherer`, for these names."""
+        self._recent = self._recent or RecentKeys()
+        return dict_gatherer(self.names, self._recent, learning)
 
     def batch(self, X: Any, width: int | None, *, learning: bool) -> Batch:
         """The rows in the columns of a model of this width, which is None if it has no width yet."""
@@ -138,7 +148,7 @@ class Columns:
             np.empty(size, np.uint32),
             np.zeros(len(rows) + 1, np.uint32),
         )
-        beyond = dict_gatherer()(self.names, learning, values, indices, starts, rows)
+        beyond = self.gatherer(learning=learning)(values, indices, starts, rows)
         if beyond < 0 or (beyond and not learning and not np.isfinite(values).all()):
             for number, row in enumerate(rows):
                 for name, value in row.items():

@@ -15,7 +15,7 @@ import numpy as np
 from onlinelin.engine.batch import FLOAT64, UINT32, Batch, Layout, folder, loop_dtype
 from onlinelin.engine.compiler import Compiled
 from onlinelin.engine.machine import Machine
-from onlinelin.engine.objects import dict_gatherer, list_gatherer
+from onlinelin.engine.objects import list_gatherer
 from onlinelin.model.columns import Columns
 
 Shortcut = Callable[[Any, Any, Any], Any]
@@ -112,12 +112,12 @@ _UNSIGNED: dict[Any, Any] = {np.dtype(np.int32): UINT32, np.dtype(np.int64): np.
 
 
 def _for_dicts(columns: Columns, machine: Machine, loop: Compiled, learning: bool) -> Shortcut:
-    gather, names, is_fixed = dict_gatherer(), columns.names, columns.is_fixed
+    gather, names, is_fixed = columns.gatherer(learning=learning), columns.names, columns.is_fixed
 
     def shortcut(x: dict[Any, Any], a: Any, b: Any) -> Any:
         values, indices, starts = _buffers.arrays
         known = len(names)
-        beyond = gather(names, learning, values, indices, starts, [x])
+        beyond = gather(values, indices, starts, [x])
         if not beyond:
             return loop(values, indices, starts, True, a, b)
         if beyond < 0:
