@@ -35,15 +35,23 @@ as_index = types.ExternalFunction("PyLong_AsLongLong", types.int64(OBJECT))
 _new_int = types.ExternalFunction("PyLong_FromSsize_t", OBJECT(types.intp))
 _retain = types.ExternalFunction("Py_IncRef", types.void(OBJECT))
 release = types.ExternalFunction("Py_DecRef", types.void(OBJECT))
+hash_of = types.ExternalFunction("PyObject_Hash", types.intp(OBJECT))
+_compare = types.ExternalFunction("PyObject_RichCompareBool", types.intc(OBJECT, OBJECT, types.intc))
 _error = types.ExternalFunction("PyErr_Occurred", OBJECT())
 _clear_error = types.ExternalFunction("PyErr_Clear", types.void())
 
+_EQUALS = 2  # Py_EQ
 _RECENT_KEYS = 2048
 
 
 @instruction
 def address(typing: Any, pointer: Any) -> Any:
     return types.intp(OBJECT), lambda _, builder, __, args: builder.ptrtoint(args[0], cgutils.intp_t)
+
+
+@instruction
+def object_at(typing: Any, number: Any) -> Any:
+    return OBJECT(types.intp), lambda _, builder, __, args: builder.inttoptr(args[0], cgutils.voidptr_t)
 
 
 @instruction
@@ -82,6 +90,12 @@ def failed() -> bool:
         return False
     _clear_error()
     return True
+
+
+@jitable
+def are_equal(first: Any, second: Any) -> bool:
+    outcome = _compare(first, second, _EQUALS)
+    return outcome > 0 or (outcome < 0 and not failed())
 
 
 @jitable
@@ -182,34 +196,3 @@ def _gather_list(values: Any, numbers: Any) -> bool:
 def list_gatherer() -> Compiled:
     """`gather(values, numbers)` copies a list of as many numbers into an array, and says whether it could."""
     return entry_point(_gather_list, (vector(np.float64, writable=True), OBJECT), nogil=False)
-
-
-def _gather_names(names: Any, grow: bool, numbers: Any, starts: Any, tokens: Any) -> int:
-    position = 0
-    for t in range(list_size(tokens)):
-        token = list_item(tokens, t)
-        for k in range(list_size(token)):
-            number = number_of(names, list_item(token, k), grow)
-            if (number < 0 and grow) or position == len(numbers):
-                return -1
-            if number >= 0:
-                numbers[position] = number
-                position += 1
-        starts[t + 1] = position
-    return position
-
-
-@cache
-def name_gatherer() -> Compiled:
-    """`gather(names, grow, numbers, starts, tokens)` numbers a list of lists of names, and returns the count or −1.
-
-    Without `grow`, unseen names are left out.
-    """
-    signature = (
-        OBJECT,
-        types.boolean,
-        vector(np.uint32, writable=True),
-        vector(np.intp, writable=True),
-        OBJECT,
-    )
-    return entry_point(_gather_names, signature, nogil=False)

@@ -47,6 +47,15 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 
 
 @instruction
+def prefetch_address(typing: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        emit_prefetch(builder, builder.inttoptr(args[0], cgutils.voidptr_t))
+        return context.get_dummy_value()
+
+    return types.none(types.intp), emit
+
+
+@instruction
 def use_widest_vectors(typing: Any) -> Any:
     """Let an entry point's loops use 512-bit vectors, which LLVM avoids on Intel unless told."""
 

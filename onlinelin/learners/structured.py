@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import KW_ONLY
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from onlinelin.engine import viterbi
 from onlinelin.engine.machine import aligned_zeros
+from onlinelin.engine.name_index import NameIndex
 from onlinelin.engine.state import Floats
 from onlinelin.engine.viterbi import COUNTERS, Chain
 from onlinelin.errors import InputError
@@ -54,7 +56,7 @@ class StructuredPerceptron(Counted):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._labels = Labels(self.classes)
-        self._names: dict[Hashable, int] = {}
+        self._names = NameIndex()
         ledger = np.zeros(1, viterbi.LEDGER)
         settings = {
             "average": self.average,
@@ -91,8 +93,7 @@ class StructuredPerceptron(Counted):
             self._reserve()
         except BaseException:
             self._labels.keep(self._count("known"))
-            while self.width > width:
-                self._names.popitem()
+            self._names.keep(width)
             raise
         scratch, passes = self._scratch(text), []
         for epoch in range(1, epochs + 1):  # noqa: B007
@@ -131,7 +132,7 @@ class StructuredPerceptron(Counted):
     @property
     def feature_names(self) -> list[Hashable]:
         """The names, in the order of the columns of `weights`."""
-        return list(self._names)
+        return list(self._names.numbers)
 
     @property
     def weights(self) -> Floats:
@@ -172,16 +173,13 @@ class StructuredPerceptron(Counted):
 
     def _tag(self, X: Any) -> tuple[viterbi.Text, Floats, Any]:
         text = encode_text(X, self._names, learning=False)
-        scores, guesses = (
-            np.zeros(len(text.sentence_starts) - 1),
-            np.full(text.sentence_starts[-1], -1, np.int32),
-        )
+        scores, guesses = np.zeros(len(text.sentence_starts) - 1), np.full(len(text.token_starts) - 1, -1, np.int32)
         viterbi.tagger()(self._chain, text, self._scratch(text), scores, guesses)
         return text, scores, guesses
 
     def _scratch(self, text: viterbi.Text) -> viterbi.Scratch:
-        starts = text.sentence_starts
-        return viterbi.scratch_for(int((starts[1:] - starts[:-1]).max(initial=0)), self._chain)
+        lengths = (stop - start for start, stop in pairwise(text.sentence_starts.tolist()))
+        return viterbi.scratch_for(max(lengths, default=0), self._chain)
 
     def _by_plane(self, rows: Floats) -> Floats:
         """A view indexed by row, by weight or sum, and by known tag."""
@@ -211,7 +209,7 @@ class StructuredPerceptron(Counted):
         chain = self._chain
         return {
             "classes": list(self.classes),
-            "names": list(self._names),
+            "names": self.feature_names,
             "counters": {name: self._count(name) for name in COUNTERS},
             "row_of": chain.row_of[: self.width],
             "rows": self._by_plane(chain.rows[: self._count("n_rows")]),
@@ -220,7 +218,7 @@ class StructuredPerceptron(Counted):
 
     def _restore(self, snapshot: Mapping[str, Any]) -> None:
         self._labels.restore(snapshot["classes"])
-        self._names.update((name, column) for column, name in enumerate(snapshot["names"]))
+        self._names.numbers.update((name, column) for column, name in enumerate(snapshot["names"]))
         self._reserve()
         chain, counters, row_of = self._chain, snapshot["counters"], snapshot["row_of"]
         rows_in_use = np.sort(row_of[row_of != 0])

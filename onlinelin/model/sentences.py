@@ -1,12 +1,12 @@
 """From the user's sentences and tags to flat arrays, and back."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from itertools import chain, islice, pairwise
+from collections.abc import Iterable, Mapping
+from itertools import accumulate, chain, islice, pairwise
 from typing import Any
 
 import numpy as np
 
-from onlinelin.engine.objects import name_gatherer
+from onlinelin.engine.name_index import NameIndex
 from onlinelin.engine.viterbi import Text
 from onlinelin.errors import InputError
 from onlinelin.limits import MAX_TAGS
@@ -14,26 +14,25 @@ from onlinelin.model.labels import Labels
 
 
 def listed(items: Any, what: str, row: int | None = None) -> list[Any]:
+    if type(items) is list:
+        return items
     if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
         raise InputError(f"{what} must be a list, not {items!r:.60}", row)
-    return items if type(items) is list else list(items)
+    return list(items)
 
 
-def encode_text(X: Any, names: dict[Hashable, int], *, learning: bool) -> Text:
+def encode_text(X: Any, names: NameIndex, *, learning: bool) -> Text:
     """New names are added if `learning`, and else left out."""
     sentences = [listed(sentence, "a sentence", row) for row, sentence in enumerate(listed(X, "X"))]
     tokens = list(chain.from_iterable(sentences))
     if not set(map(type, tokens)) <= {list}:
         what = "a token, which holds feature names,"
         tokens = [listed(token, what, row) for row, sentence in enumerate(sentences) for token in sentence]
-    sentence_starts = np.cumsum([0, *map(len, sentences)], dtype=np.intp)
-    features, token_starts, known = (
-        np.empty(sum(map(len, tokens)), np.uint32),
-        np.zeros(len(tokens) + 1, np.intp),
-        len(names),
-    )
-    count = name_gatherer()(names, learning, features, token_starts, tokens)
-    if count < 0 or not all(isinstance(name, str) for name in islice(reversed(names), len(names) - known)):
+    sentence_starts = np.array([0, *accumulate(map(len, sentences))], np.intp)
+    features, token_starts = np.empty(sum(map(len, tokens)), np.uint32), np.zeros(len(tokens) + 1, np.intp)
+    known = len(names)
+    count = names.gather(tokens, features, token_starts, learning=learning)
+    if count < 0 or not all(isinstance(name, str) for name in islice(reversed(names.numbers), len(names) - known)):
         position, name = next(
             (t, name) for t, token in enumerate(tokens) for name in token if not isinstance(name, str)
         )
@@ -60,7 +59,7 @@ def encode_tags(y: Any, text: Text, labels: Labels) -> Any:
 
 
 def decode_tags(codes: Any, sentence_starts: Any, labels: Labels) -> list[list[Any]]:
-    tags = np.array(labels.guesses, object)[codes + 1].tolist()
+    tags = list(map([*labels.guesses[1:], None].__getitem__, codes.tolist()))
     return [tags[start:stop] for start, stop in pairwise(sentence_starts.tolist())]
 
 
