@@ -13,6 +13,7 @@ import numpy as np
 
 from onlinelin.engine.compiler import Compiled, integer, jitable
 from onlinelin.engine.observers import RUNNING, Observer
+from onlinelin.engine.outputs import best, scorer
 from onlinelin.engine.rows import Row, is_finite
 from onlinelin.engine.spaces import Space
 from onlinelin.engine.state import BAD_VALUE, DIVERGED, GUESS, MISTAKE, UPDATE, State
@@ -87,12 +88,7 @@ def _side(score: float, known: int) -> int:
 
 def _single(parts: Parts, classifies: bool) -> Compiled:
     decide, commit = _moves(parts)
-    prepare, score, length, deploy = (
-        parts.space.prepare,
-        parts.space.score,
-        parts.space.length,
-        parts.observer.score,
-    )
+    prepare, score, length, deploy = parts.space.prepare, parts.space.score, parts.space.length, parts.observer.score
     is_observed = parts.observer is not RUNNING
 
     @jitable
@@ -123,26 +119,16 @@ def _single(parts: Parts, classifies: bool) -> Compiled:
 
 
 @jitable
-def _best(scores: Any, n_classes: int, excluded: int) -> int:
-    """The first class with the highest score, or −1 if there is none."""
-    best, highest = -1, -math.inf
-    for k in range(n_classes):
-        if k != excluded and (best < 0 or scores[k] > highest):
-            best, highest = k, scores[k]
-    return best
-
-
-@jitable
 def _judge(scores: Any, known: int, target: int) -> tuple[int, float]:
     """The guess among the known classes, and the true class's lead, which for a new class is never positive."""
-    rival = _best(scores, known, target)
+    rival = best(scores, known, target)
     lead = scores[target] - (scores[rival] if rival >= 0 else scores[target])
-    return _best(scores, known, -1), lead if target < known else min(lead, 0.0)
+    return best(scores, known, -1), lead if target < known else min(lead, 0.0)
 
 
 def _many(parts: Parts, learn: Compiled) -> Compiled:
     """The frame of a round with several classes, around `learn(state, row, target, n_classes, ‖x‖², weight)`."""
-    prepare, score, deploy = parts.space.prepare, parts.space.score, parts.observer.score
+    prepare, score, deploy = parts.space.prepare, scorer(parts.space), parts.observer.score
     is_observed = parts.observer is not RUNNING
 
     @jitable
@@ -151,11 +137,9 @@ def _many(parts: Parts, learn: Compiled) -> Compiled:
         known = ledger.known
         n_classes = max(known, label + 1)
         prepare(state, row)
-        work[RAW, 0], squared = score(state, 0, row)
+        squared = score(state, row, n_classes, work[RAW])
         if not is_finite(squared):
             return -BAD_VALUE, 0.0
-        for k in range(1, n_classes):
-            work[RAW, k] = score(state, k, row)[0]
         for k in range(n_classes):
             work[SHOWN, k] = deploy(state, k, row, work[RAW, k])
             if not is_finite(work[RAW, k]):
@@ -203,7 +187,7 @@ def _one_vs_rest(parts: Parts) -> Compiled:
 @jitable
 def _best_rival(work: Any, label: int, n_classes: int) -> float:
     """Put each class's share of the step in GAIN: +1 and −1 for the label and its best rival. Return the margin."""
-    rival = _best(work[RAW], n_classes, label)
+    rival = best(work[RAW], n_classes, label)
     for k in range(n_classes):
         work[GAIN, k] = 1.0 if k == label else -1.0 if k == rival else 0.0
     return work[RAW, label] - work[RAW, rival]
@@ -212,7 +196,7 @@ def _best_rival(work: Any, label: int, n_classes: int) -> float:
 @jitable
 def _soft_rival(work: Any, label: int, n_classes: int) -> float:
     """All rivals share by their softmax. The margin is the label's log-odds, whose logistic loss is cross-entropy."""
-    highest, total = work[RAW, _best(work[RAW], n_classes, label)], 0.0
+    highest, total = work[RAW, best(work[RAW], n_classes, label)], 0.0
     for k in range(n_classes):
         work[GAIN, k] = 0.0 if k == label else math.exp(work[RAW, k] - highest)
         total += work[GAIN, k]

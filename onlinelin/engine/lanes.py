@@ -1,4 +1,4 @@
-"""The few operations on dense rows that most rounds consist of, written in vector instructions.
+"""The few operations on rows that most rounds consist of, written in vector instructions.
 
 LLVM's own vectoriser finishes a row one value at a time, which doubles the cost of a narrow row, and gives
 up on a loop that prefetches, without which a wide row waits for memory. These use a masked last step.
@@ -14,9 +14,9 @@ from numba.core import cgutils
 from onlinelin.engine.compiler import instruction
 from onlinelin.engine.primitives import emit_prefetch
 
-_LANES = 8
+LANES = 8
 _BYTES_AHEAD = 8192
-_DOUBLES = ir.VectorType(ir.DoubleType(), _LANES)
+_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 _INDEX = cgutils.intp_t
 
 
@@ -27,17 +27,17 @@ class _Lanes:
         self.builder = builder
 
     def spread(self, value: Any) -> Any:
-        kind, zeros = ir.VectorType(value.type, _LANES), ir.VectorType(cgutils.int32_t, _LANES)(None)
+        kind, zeros = ir.VectorType(value.type, LANES), ir.VectorType(cgutils.int32_t, LANES)(None)
         first = self.builder.insert_element(kind(ir.Undefined), value, cgutils.int32_t(0))
         return self.builder.shuffle_vector(first, kind(ir.Undefined), zeros)
 
     def load(self, data: Any, start: Any, mask: Any, element: Any) -> Any:
-        kind = ir.VectorType(element, _LANES)
+        kind = ir.VectorType(element, LANES)
         address = self.builder.bitcast(self.builder.gep(data, [start]), kind.as_pointer())
         if mask is None:
             value = self.builder.load(address, align=1, typ=kind)
         else:
-            name = f"llvm.masked.load.v{_LANES}{element.intrinsic_name}.p0"
+            name = f"llvm.masked.load.v{LANES}{element.intrinsic_name}.p0"
             value = self._call(name, kind, address, cgutils.int32_t(1), mask, kind(None))
         return value if kind == _DOUBLES else self.builder.fpext(value, _DOUBLES)
 
@@ -46,25 +46,25 @@ class _Lanes:
         if mask is None:
             self.builder.store(value, address, align=1)
         else:
-            self._call(f"llvm.masked.store.v{_LANES}f64.p0", ir.VoidType(), value, address, cgutils.int32_t(1), mask)
+            self._call(f"llvm.masked.store.v{LANES}f64.p0", ir.VoidType(), value, address, cgutils.int32_t(1), mask)
 
     def multiply_add(self, a: Any, b: Any, c: Any) -> Any:
-        return self._call(f"llvm.fmuladd.v{_LANES}f64", _DOUBLES, a, b, c)
+        return self._call(f"llvm.fmuladd.v{LANES}f64", _DOUBLES, a, b, c)
 
     def total(self, vector: Any) -> Any:
         for half in (4, 2, 1):
-            order = ir.VectorType(cgutils.int32_t, _LANES)([lane ^ half for lane in range(_LANES)])
+            order = ir.VectorType(cgutils.int32_t, LANES)([lane ^ half for lane in range(LANES)])
             vector = self.builder.fadd(vector, self.builder.shuffle_vector(vector, vector, order))
         return self.builder.extract_element(vector, cgutils.int32_t(0))
 
     def sweep(self, size: Any, visit: Callable[[Any, Any, int], None]) -> None:
         """Call `visit(start, mask, parity)` over `size` values. Alternate parities can keep separate sums."""
         builder = self.builder
-        pairs = builder.and_(size, _INDEX(-2 * _LANES))
-        with cgutils.for_range_slice(builder, _INDEX(0), pairs, _INDEX(2 * _LANES)) as (start, _):
+        pairs = builder.and_(size, _INDEX(-2 * LANES))
+        with cgutils.for_range_slice(builder, _INDEX(0), pairs, _INDEX(2 * LANES)) as (start, _):
             visit(start, None, 0)
-            visit(builder.add(start, _INDEX(_LANES)), None, 1)
-        whole = builder.and_(size, _INDEX(-_LANES))
+            visit(builder.add(start, _INDEX(LANES)), None, 1)
+        whole = builder.and_(size, _INDEX(-LANES))
         with builder.if_then(builder.icmp_signed("!=", whole, pairs)):
             visit(pairs, None, 0)
         with builder.if_then(builder.icmp_signed("!=", whole, size)):
@@ -72,11 +72,11 @@ class _Lanes:
 
     def first(self, count: Any) -> Any:
         """A mask of this many lanes."""
-        return self.builder.icmp_signed("<", ir.VectorType(_INDEX, _LANES)(list(range(_LANES))), self.spread(count))
+        return self.builder.icmp_signed("<", ir.VectorType(_INDEX, LANES)(list(range(LANES))), self.spread(count))
 
     def transposed(self, vectors: list[Any]) -> list[Any]:
-        order = ir.VectorType(cgutils.int32_t, _LANES)
-        halves = [order([half + lane // 2 + lane % 2 * _LANES for lane in range(_LANES)]) for half in (0, _LANES // 2)]
+        order = ir.VectorType(cgutils.int32_t, LANES)
+        halves = [order([half + lane // 2 + lane % 2 * LANES for lane in range(LANES)]) for half in (0, LANES // 2)]
         for _ in range(3):
             vectors = [
                 self.builder.shuffle_vector(vectors[k], vectors[k + 4], half) for k in range(4) for half in halves
@@ -137,6 +137,31 @@ def dense_add(typing: Any, values: Any, w: Any, gain: Any) -> Any:
 
 
 @instruction
+def sparse_dots(typing: Any, values: Any, indices: Any, table: Any, out: Any) -> Any:
+    """out[k] = Σᵢ values[i]·table[k, indices[i]], for up to eight outputs and a table with contiguous columns."""
+    kinds = (values, indices, table, out)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        row, places, weights, result = (
+            context.make_array(kind)(context, builder, arg) for kind, arg in zip(kinds, args, strict=True)
+        )
+        lanes, stride = _Lanes(builder), builder.extract_value(weights.strides, 1)
+        mask, total = lanes.first(result.nitems), cgutils.alloca_once_value(builder, _DOUBLES(None))
+        with cgutils.for_range(builder, row.nitems) as loop:
+            value, place = (
+                context.cast(builder, builder.load(builder.gep(array.data, [loop.index])), kind.dtype, wanted)
+                for array, kind, wanted in ((row, values, types.float64), (places, indices, types.intp))
+            )
+            column = cgutils.pointer_add(builder, weights.data, builder.mul(place, stride))
+            terms = lanes.load(column, _INDEX(0), mask, ir.DoubleType())
+            builder.store(lanes.multiply_add(lanes.spread(value), terms, builder.load(total)), total)
+        lanes.store(builder.load(total), result.data, _INDEX(0), mask)
+        return context.get_dummy_value()
+
+    return types.none(*kinds), emit
+
+
+@instruction
 def copy_tile(typing: Any, source: Any, target: Any, i: Any, j: Any) -> Any:
     """target[i : i + 8, j : j + 8] = source[i : i + 8, j : j + 8], from contiguous columns to contiguous float64 rows.
 
@@ -155,9 +180,9 @@ def copy_tile(typing: Any, source: Any, target: Any, i: Any, j: Any) -> Any:
             place = builder.select(builder.icmp_signed("<", place, width), place, left)
             return cgutils.pointer_add(builder, builder.gep(columns.data, [top]), builder.mul(place, stride))
 
-        for k in range(_LANES):
-            emit_prefetch(builder, column(_LANES + k), 2)
-        tile = lanes.transposed([lanes.load(column(k), _INDEX(0), None, element) for k in range(_LANES)])
+        for k in range(LANES):
+            emit_prefetch(builder, column(LANES + k), 2)
+        tile = lanes.transposed([lanes.load(column(k), _INDEX(0), None, element) for k in range(LANES)])
         for k, row in enumerate(tile):
             start = builder.add(builder.mul(builder.add(top, _INDEX(k)), width), left)
             lanes.store(row, rows.data, start, lanes.first(builder.sub(width, left)))
@@ -180,7 +205,7 @@ def max_plus(typing: Any, previous: Any, matrix: Any, offsets: Any, out: Any) ->
             builder.extract_value(table.shape, 1),
             cgutils.alloca_once(builder, _DOUBLES),
         )
-        with cgutils.for_range_slice(builder, _INDEX(0), width, _INDEX(_LANES)) as (start, _):
+        with cgutils.for_range_slice(builder, _INDEX(0), width, _INDEX(LANES)) as (start, _):
             builder.store(lanes.spread(ir.DoubleType()(float("-inf"))), best)
             with cgutils.for_range(builder, scores.nitems) as loop:
                 row = lanes.load(table.data, builder.add(builder.mul(loop.index, width), start), None, ir.DoubleType())

@@ -6,7 +6,8 @@ from typing import Any
 
 from onlinelin.engine.compiler import Compiled
 from onlinelin.engine.heads import Head, Parts
-from onlinelin.engine.primitives import use_widest_vectors
+from onlinelin.engine.outputs import scorer
+from onlinelin.engine.primitives import span, use_widest_vectors
 from onlinelin.engine.rows import fills, is_canonical, is_finite, row_at
 from onlinelin.engine.state import BAD_INDICES, BAD_WIDTH, CAUSES, STORE_FULL, Floats, State
 from onlinelin.engine.store import has_room
@@ -49,7 +50,7 @@ def learning_loop(head: Head, parts: Parts) -> Compiled:
 @cache
 def scoring_loop(head: Head, parts: Parts) -> Compiled:
     prepare, score, deploy = parts.space.prepare, parts.space.score, parts.observer.score
-    has_many_outputs = head.has_many_outputs
+    score_all, has_many_outputs = scorer(parts.space), head.has_many_outputs
 
     def score_rows(state: State, values: Any, indices: Any, starts: Any, distinct: bool, n: int, out: Floats) -> float:
         """Fill `out` with each row's scores, and return the last; or NaN if any row must be refused."""
@@ -60,14 +61,15 @@ def scoring_loop(head: Head, parts: Parts) -> Compiled:
         if not fills(values, indices, n, width) or len(out) < n * outputs:
             return math.nan
         shown = 0.0
-        for i in range(n):
-            row = row_at(values, indices, starts, i, width, constants)
+        for i in range(n if outputs else 0):
+            row, own = row_at(values, indices, starts, i, width, constants), span(out, i * outputs, outputs)
             if not (distinct or is_canonical(row.indices, width)):
                 return math.nan
             prepare(state, row)
+            # Threads share the `out` of a single score, so that one is never read back.
+            raw, squared = (0.0, score_all(state, row, outputs, own)) if has_many_outputs else score(state, 0, row)
             for k in range(outputs):
-                raw, squared = score(state, k, row)
-                shown = out[i * outputs + k] = deploy(state, k, row, raw)
+                shown = own[k] = deploy(state, k, row, own[k] if has_many_outputs else raw)
                 if not (is_finite(squared) and is_finite(shown)):
                     return math.nan
         return shown

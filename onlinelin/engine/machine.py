@@ -57,7 +57,8 @@ class Machine:
         ledger["width"] = width
         settings = np.array([(*design.settings.values(), 0.0)], [(name, "f8") for name in (*design.settings, "_")])
         self._adopt(State(np.zeros((0, 0, 0)), np.zeros(0, REGISTERS), ledger, settings, None, None))
-        self._allocate(width, 1, width)
+        # With one output a table by column would also be one by row, and be summed in another order.
+        self._allocate(width, 2 if design.head.has_many_outputs and self.by_column else 1, width)
 
     def __getitem__(self, counter: str) -> int:
         return self._words[_WORDS[counter]]

@@ -90,10 +90,10 @@ def _look_ahead(row: Any, k: Any, w: Any) -> Any:
         if len(row.ahead):
             prefetch(w, column(row.ahead, k))
 
-    return (lambda row, k, w: None) if _is_dense(row) else sparse
+    return (lambda row, k, w: None) if is_dense(row) else sparse
 
 
-def _is_dense(row: Any) -> bool:
+def is_dense(row: Any) -> bool:
     return row.types[1] is types.none
 
 
@@ -132,7 +132,7 @@ def over_row(visit: Callable[..., tuple[float, float]], *, is_first_read: bool =
 
     @by_type
     def run(row: Any, args: Any) -> Any:
-        return (lambda row, args: dense(row, args)) if _is_dense(row) else (lambda row, args: sparse(row, args))
+        return (lambda row, args: dense(row, args)) if is_dense(row) else (lambda row, args: sparse(row, args))
 
     return run
 
@@ -165,7 +165,7 @@ def dot(row: Any, w: Any) -> Any:
         product, _, squared = _dot(row, (w,))
         return product, squared
 
-    return in_lanes if _is_dense(row) and w.layout == "C" else by_entry
+    return in_lanes if is_dense(row) and w.layout == "C" else by_entry
 
 
 @by_type
@@ -179,7 +179,7 @@ def add(row: Any, w: Any, gain: Any) -> Any:
     def by_entry(row: Row, w: Floats, gain: float) -> None:
         _add(row, (w, gain))
 
-    return in_lanes if _is_dense(row) and w.layout == "C" else by_entry
+    return in_lanes if is_dense(row) and w.layout == "C" else by_entry
 
 
 @over_row

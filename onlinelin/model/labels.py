@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from onlinelin.engine.outputs import best_of_each
 from onlinelin.errors import InputError, ParameterError
 from onlinelin.limits import MAX_CLASSES
 
@@ -81,7 +82,7 @@ class Labels:
 
     def choose(self, scores: Any) -> Any:
         """The code guessed for each row of scores."""
-        return scores.argmax(axis=1) if self.targets else np.full(len(scores), -1)
+        return best_of_each(scores)
 
     def _compare(self, y: Any) -> Any:
         """The codes of an array with few classes, at one comparison for each; else None."""

@@ -170,6 +170,41 @@ def test_a_dict_may_be_long():
     assert (model.n_updates, model.score_one(x)) == (2, -5000)
 
 
+def test_a_key_keeps_its_column_wherever_it_stands_and_whatever_was_refused():
+    rng, names = np.random.default_rng(0), [None, *(f"f{j}" for j in range(7))]
+    model, w = ol.Perceptron(fit_intercept=False, classes=(-1, 1)), dict.fromkeys(names, 0.0)
+    for t in range(600):
+        keys = names[: 1 + t // 60] if t % 20 else [names[j] for j in rng.permutation(1 + t // 80)]
+        x, y = {key: float(rng.integers(-3, 4)) for key in keys[-8:]}, int(rng.choice([-1, 1]))
+        with pytest.raises(ol.InputError):
+            model.learn_many([{"refused": 1.0, "too": 1.0}] * 3 + [{"refused": np.nan}], [y] * 4)
+        assert model.score_one({"refused": 1.0}) == 0
+        score = sum(w[key] * value for key, value in x.items())
+        assert model.score_one(x) == score
+        model.learn_one(x, y)
+        w |= {key: w[key] + y * value for key, value in x.items() if y * score <= 0}
+
+
+@pytest.mark.parametrize(("width", "dtype"), [(3, "float64"), (8, "float32"), (21, "float64"), (700, "float32")])
+def test_rows_stored_by_column_give_the_same_bits(width, dtype):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((70_003 // width, width), dtype)
+    y, by_row, by_column = rng.integers(2, size=len(X)), ol.Perceptron(), ol.Perceptron()
+    assert_array_equal(by_column.learn_many(np.asfortranarray(X), y).scores, by_row.learn_many(X, y).scores)
+    assert_array_equal(by_column.score_many(np.asfortranarray(X)[5:]), by_row.score_many(X[5:]))
+
+
+@pytest.mark.parametrize("n_classes", [2, 8, 19])
+def test_sparse_rows_score_many_classes_as_dense_rows_do(n_classes):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(-2, 3, (300, 30)) * (rng.random((300, 30)) < 0.3), rng.integers(n_classes, size=300)
+    dense, compressed = ol.Multiclass(), ol.Multiclass()
+    assert_array_equal(compressed.learn_many(sparse.csr_array(X), y).scores, dense.learn_many(X, y).scores)
+    scores = compressed.score_many(sparse.csr_array(X))
+    assert_array_equal(scores, X @ dense.weights.T + dense.intercept)
+    assert_array_equal(compressed.predict_many(sparse.csr_array(X)), np.take(dense.classes, scores.argmax(axis=1)))
+
+
 def test_the_winnows_have_a_fixed_width_and_need_their_sides():
     model = ol.Winnow()
     assert model.score_one([1, 1, 0]) == -1

@@ -25,9 +25,12 @@ def by_rows(gram, y):
     return scores, alpha
 
 
-@pytest.mark.parametrize(("layout", "width"), [(np.array, 40), (sparse.csr_array, 40), (sparse.csr_array, 3000)])
-def test_blocks_and_postings_equal_the_gram_matrix_exactly(layout, width):
-    X, y = wide_stream(900, width, 12 / width)
+@pytest.mark.parametrize(
+    ("layout", "width", "per_row"),
+    [(np.array, 40, 12), (sparse.csr_array, 40, 12), (sparse.csr_array, 40, 35), (sparse.csr_array, 3000, 12)],
+)
+def test_blocks_and_postings_equal_the_gram_matrix_exactly(layout, width, per_row):
+    X, y = wide_stream(900, width, per_row / width)
     gram = (X @ X.T + 1) ** 2 + 1
     (scores, alpha), model = by_rows(gram, y), ol.KernelPerceptron()
     first = model.learn_many(layout(X[:500]), y[:500])

@@ -150,6 +150,19 @@ def test_a_refused_sentence_is_named_and_changes_nothing(sentence, tags, message
     assert pickle.dumps(model) == before
 
 
+def test_tagging_finds_exactly_the_names_met_so_far():
+    model = ol.StructuredPerceptron(average=False, classes=("A", "B"))
+    names = ["ab", *(f"é{number}" for number in range(150))]
+    lookalike = "\u6261"  # Python gives it the hash of "ab"
+    for name in names:
+        assert model.score_one([[name]]) == 0
+        model.learn_one([[name]], ["B"])
+        assert model.score_one([[lookalike, name.encode().decode(), "unseen"]]) == 1
+    assert model.score_one([names]) == len(names)
+    with pytest.raises(ol.InputError, match="must be a string"):
+        model.predict_one([[["ab"]]])
+
+
 def test_conll_columns_train_to_a_perfect_chunk_f1(tmp_path):
     (tmp_path / "data.txt").write_text("The DT B-NP\n# # I-NP\nfell VBD B-VP\n\n\nIt PRP B-NP\n. . O\n")
     X, y = io.read(tmp_path / "data.txt")

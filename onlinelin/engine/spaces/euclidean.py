@@ -40,6 +40,10 @@ def _scaled_score(state: State, k: int, row: Row) -> tuple[float, float]:
     return state.registers[k].scale * score, squared
 
 
+PRODUCTS = (plain_score, _scaled_score)
+"""The scores that are `scale` times the row's product with plane 0."""
+
+
 @jitable
 def tracked_norm(state: State, k: int) -> float:
     own = state.registers[k]
