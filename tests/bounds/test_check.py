@@ -147,7 +147,7 @@ def test_a_kernel_comparator_on_a_subset_is_still_sound(monkeypatch):
 
 def test_wide_sparse_data_is_never_made_dense():
     rng = np.random.default_rng(0)
-    X = sparse.random_array((4000, 47_000), density=4e-4, format="csr", rng=rng)
+    X = sparse.random_array((4000, 47_000), density=4e-4, format="csr", random_state=rng)
     y = np.where(X @ rng.normal(size=47_000) > 0, 1, -1)
     bounds.check(PLAIN, X[:5], y[:5])
     tracemalloc.start()

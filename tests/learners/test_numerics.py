@@ -5,7 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
+from packaging.version import Version
 from sklearn import linear_model
 
 import onlinelin as ol
@@ -125,7 +127,14 @@ def test_sgd_follows_each_loss_and_its_default_step_bears_unscaled_columns(name)
     assert np.abs(model.learn_many(X * np.logspace(-3, 8, X.shape[1]), y).scores).max() < 100
 
 
-ONE_PASS = {"penalty": None, "max_iter": 1, "tol": None, "shuffle": False, "fit_intercept": False}
+def scikit_learns(kind, settings):
+    if settings["learning_rate"].startswith("pa") and Version(sklearn.__version__) < Version("1.8"):
+        loss = settings.get("loss", "hinge") if settings["learning_rate"] == "pa1" else "squared_hinge"
+        return getattr(linear_model, f"PassiveAggressive{kind}")(C=settings["eta0"], loss=loss, **ONE_PASS)
+    return getattr(linear_model, f"SGD{kind}")(**{"penalty": None} | ONE_PASS | settings)
+
+
+ONE_PASS = {"max_iter": 1, "tol": None, "shuffle": False, "fit_intercept": False}
 PERCEPTRON = {"loss": "perceptron", "learning_rate": "constant", "eta0": 1}
 
 
@@ -151,8 +160,8 @@ def test_weights_equal_scikit_learns_where_the_conventions_agree(ours, theirs):
     X, y = stream(1000)
     X, y, ours = X[X.any(axis=1)], y[X.any(axis=1)], ours.fresh(fit_intercept=False)
     ours.learn_many(X, y)
-    kind = linear_model.SGDRegressor if isinstance(ours, ol.Regressor) else linear_model.SGDClassifier
-    assert_allclose(ours.weights, kind(**ONE_PASS | theirs).fit(X, y).coef_.ravel(), rtol=0, atol=1e-10)
+    peer = scikit_learns("Regressor" if isinstance(ours, ol.Regressor) else "Classifier", theirs)
+    assert_allclose(ours.weights, peer.fit(X, y).coef_.ravel(), rtol=0, atol=1e-10)
 
 
 @pytest.mark.parametrize("head", [lambda learner: learner, ol.Multiclass], ids=["binary", "softmax"])
