@@ -38,8 +38,8 @@ def check(
         epochs: Passes over the rows. They form one long stream.
         theorems: Names. For an onlinelin learner, the default is all that are about it.
         audit: Whether to check each round of the proofs too, if the learner shows its `weights`.
-        settings: What the theorems must know, such as `fit_intercept`, `C` or `rate`, if the learner
-            has no such attribute.
+        settings: What the theorems must know, such as `fit_intercept`, `C` or `rate`, in place of the
+            learner's attributes. They are claims about the learner, and do not change it.
     """
     if not isinstance(epochs, int | np.integer) or epochs < 1:
         raise ol.ParameterError(f"epochs must be 1 or more, not {epochs!r}")

@@ -9,11 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+import onlinelin as ol
 from bounds.problem import Problem
 from bounds.solvers import Floats
 
 Flags = NDArray[np.bool_]
 _REQUIRED = object()
+_NAMES = (
+    "C", "a", "alpha", "B", "budget", "classes", "covariance", "epsilon", "fit_intercept", "gamma", "kernel", "l2",
+    "link", "loss", "loss_parameter", "margin", "n_capped", "n_features", "noise", "p", "project", "r", "rate",
+    "regression", "schedule", "threshold", "update",
+)  # fmt: skip
 
 
 class NotApplicable(Exception):
@@ -27,7 +33,14 @@ class Settings:
     learner: Any
     keywords: Mapping[str, Any]
 
+    def __post_init__(self) -> None:
+        if unknown := [name for name in self.keywords if name not in _NAMES]:
+            raise ol.ParameterError(
+                f"no theorem reads {unknown[0]}=, and keywords do not reach the learner; they are: {', '.join(_NAMES)}"
+            )
+
     def get(self, name: str, default: Any = _REQUIRED) -> Any:
+        assert name in _NAMES, name
         value = self.keywords.get(name, getattr(self.learner, name, None))
         if value is None and default is _REQUIRED:
             raise NotApplicable(f"it needs the learner's {name}; pass {name}=, or give the learner that attribute")

@@ -97,6 +97,7 @@ def _race(
         *filter(None, {metrics.caveat for metrics in finished.values()}),
         *[SORTED] * (survey.is_sorted and lead.task != "regression"),
     ]
+    notes += head.remarks
     notes += dict.fromkeys(line for name in finished for line in plans[name].notes if line.startswith("set "))
     return {
         "task": lead.task,

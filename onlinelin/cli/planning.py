@@ -57,7 +57,7 @@ def with_second_thoughts(feed: Feed, learning: Learning, attempt: Callable[[Surv
 
 
 def plan(name: str | None, learning: Learning, survey: Survey) -> Plan:
-    parameters, notes, limits = learning.parameters, [], []
+    parameters, notes, limits = learning.parameters, list(survey.remarks), []
     task, is_guessed = _task(name, learning, survey)
     is_chosen = name is None
     name = name or _DEFAULTS.get(task, "arow")
@@ -70,6 +70,12 @@ def plan(name: str | None, learning: Learning, survey: Survey) -> Plan:
             gamma = float(f"{1 / survey.spread:.3g}") if 1e-300 < survey.spread < 1e300 else 1.0
             notes.append(f"set gamma={gamma} from the data: 1 over the sum of the features' variances")
             return gamma
+        if kind is ol.PassiveAggressiveRegressor and parameter in ("C", "epsilon"):  # both are in the labels' units
+            size, what = (survey.label_size, "size") if parameter == "C" else (survey.label_spread, "spread")
+            if 1e-100 < size < 1e100:
+                value = float(f"{size / 10:.2g}")
+                notes.append(f"set {parameter}={value} from the data: a tenth of the labels' {what}")
+                return value
         if parameter == "n_features" and (
             name.endswith("winnow") or (name == "p-norm" and "p" not in parameters) or "link" in parameters
         ):

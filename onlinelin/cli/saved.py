@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from onlinelin import features, io
+from onlinelin.cli import remarks
+from onlinelin.cli.console import note
 from onlinelin.cli.feed import Feed
 from onlinelin.errors import OnlinelinError
 from onlinelin.io.layout import schema_of_numbers
 
 # These describe one file, not the data.
-_NOT_INHERITED = ("format", "skip", "header")
+_NOT_INHERITED = ("format", "encoding", "skip", "header")
 
 
 def counters(model: Any) -> dict[str, Any]:
@@ -34,11 +36,11 @@ def options_for(model: Any, record: dict[str, Any] | None, overrides: dict[str, 
     } | overrides
 
 
-def predictions(
-    model: Any, file: str, options: dict[str, Any], verb: str = "predict_many"
-) -> Iterator[tuple[io.Examples, Any]]:
-    for examples in Feed(file, options).epoch(0):
+def predictions(model: Any, file: str, options: dict[str, Any]) -> Iterator[tuple[io.Examples, Any]]:
+    for number, examples in enumerate(Feed(file, options).epoch(0)):
+        for remark in () if number else remarks.on_strangers(model, examples):
+            note(remark)
         try:
-            yield examples, getattr(model, verb)(examples.X)
+            yield examples, model.predict_many(examples.X)
         except OnlinelinError as error:
             raise examples.locate(error) from None

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from onlinelin.cli import remarks
 from onlinelin.errors import FileError, InputError
 from onlinelin.features import Pipeline
 from onlinelin.io.examples import Examples
@@ -30,6 +31,9 @@ class Survey:
         self.schema: dict[str, Any] | None = None
         self.spread = 0.0
         """The sum of the features' variances, in the first batch."""
+        self.label_size = self.label_spread = 0.0
+        """The root mean square and the standard deviation of numeric labels, in the first batch."""
+        self.remarks: list[str] = []
         self._changes, self._last = 0, None
 
     def snapshot(self) -> dict[str, Any]:
@@ -39,12 +43,11 @@ class Survey:
         vars(self).update({name: snapshot[name] for name in vars(self)}, counts=Counter(dict(snapshot["counts"])))
 
     def add_labels(self, examples: Examples) -> None:
-        y = examples.y
-        self.n_rows, self.n_missing, self.schema = (
-            self.n_rows + len(examples),
-            self.n_missing + examples.n_missing,
-            examples.schema,
-        )
+        y, self.schema = examples.y, examples.schema
+        if not self.n_rows:
+            self._first_look(examples)
+        self.n_rows += len(examples)
+        self.n_missing += examples.n_missing
         self.is_tagging, self.has_text = isinstance(y, list), getattr(examples.X, "texts", None) is not None
         if self.is_tagging or self.fraction_at or len(self.counts) > MAX_CLASSES:
             return
@@ -63,6 +66,12 @@ class Survey:
             if len(known) <= count < len(self.counts):
                 new = [label for label in dict.fromkeys(y.tolist()) if label not in known]
                 setattr(self, name, examples.place(y.tolist().index(new[count - len(known)])))
+
+    def _first_look(self, examples: Examples) -> None:
+        self.remarks = list(remarks.on_columns(examples))
+        if isinstance(y := examples.y, np.ndarray) and y.dtype.kind in "if":
+            with np.errstate(all="ignore"):
+                self.label_size, self.label_spread = float(np.hypot(y.mean(), y.std())), float(y.std())
 
     def add_features(self, batches: Iterable[Examples], transforms: Sequence[Any], *, with_labels: bool = True) -> None:
         """Measure the rows as the learner will get them."""

@@ -7,15 +7,15 @@ from typing import Annotated, Any
 import typer
 
 from onlinelin import io
-from onlinelin.cli import planning
+from onlinelin.cli import planning, remarks
 from onlinelin.cli.arguments import File, Json, Learning, Reading, Validation, given, with_groups
 from onlinelin.cli.checkpoints import Checkpoints
 from onlinelin.cli.console import note, print_json
+from onlinelin.cli.epochs import Training
 from onlinelin.cli.feed import Feed, Interrupted
 from onlinelin.cli.planning import Outgrown, Plan
 from onlinelin.cli.saved import counters, options_for, predictions
 from onlinelin.cli.survey import SORTED, Survey
-from onlinelin.cli.training import Training
 from onlinelin.errors import require
 from onlinelin.evaluation import metrics_for
 from onlinelin.model.saving import load_with_run
@@ -161,6 +161,7 @@ def _results(training: Training, test: str | None) -> dict[str, Any]:
     results = {
         "learner": repr(model),
         "task": training.plan.task,
+        "label": _label_column(survey.schema),
         **counters(model),
         "n_missing": survey.n_missing,
     }
@@ -171,16 +172,27 @@ def _results(training: Training, test: str | None) -> dict[str, Any]:
         "notes": notes,
     }
     if test:
-        held_out = metrics_for(model)
-        for examples, guesses in predictions(model, test, options_for(model, training.record(), {})):
+        held_out, new = metrics_for(model), set[Any]()
+        options = options_for(model, training.record(), {"encoding": training.recipe["reading"].get("encoding")})
+        for examples, guesses in predictions(model, test, options):
+            new |= remarks.new_labels(model, examples, held_out.task)
             held_out.update(examples.y, guesses)
+        if new:
+            notes.append(f"{test} has {len(new):,} labels that training had not, such as {min(new, key=str)!r}")
         results["test"] = {"n": held_out.n, **held_out.overall()}
     return results
+
+
+def _label_column(schema: dict[str, Any] | None) -> str | None:
+    if not schema or schema["label"] is None:
+        return None
+    return schema["label"] if schema["has_header"] else f"column {schema['label'] + 1}"
 
 
 def _print(results: dict[str, Any]) -> None:
     facts = [
         ("learner", results["learner"]),
+        *([("label", results["label"])] if results["label"] else []),
         ("rows", results["n_seen"]),
         ("features", results["n_features"]),
     ]

@@ -86,13 +86,23 @@ _entry_points: dict[Any, tuple[Any, Compiled]] = {}
 
 
 @cache
+def may_read(function: Any, attribute: str) -> bool:
+    """Whether a user's function, or one that it calls, names an attribute. Our own are taken to."""
+    return _is_own(function) or repr(attribute) in _describe(function, set())
+
+
+@cache
 def vector(dtype: Any, *, writable: bool = False) -> Any:
     """The Numba type of a contiguous 1-D array."""
     return numba.types.Array(numba.from_dtype(np.dtype(dtype)), 1, "C", readonly=not writable)
 
 
+def _is_own(function: Any) -> bool:
+    return function.__module__.startswith("onlinelin.")
+
+
 def _register(function: F, *fastmath: str) -> F:
-    is_own = function.__module__.startswith("onlinelin.")
+    is_own = _is_own(function)
     QuickCache.has_met_other_code |= not is_own
     digest = (_lasting_digest if is_own else _digest)(function, fastmath)  # a user may change what a rule refers to
     known = getattr(_registry, _name(function, digest), None)

@@ -17,7 +17,7 @@ from onlinelin.engine.outputs import best, scorer
 from onlinelin.engine.rows import Row, is_finite
 from onlinelin.engine.spaces import Space
 from onlinelin.engine.state import BAD_VALUE, DIVERGED, GUESS, MISTAKE, UPDATE, State
-from onlinelin.engine.step import PASS, Round, Step
+from onlinelin.engine.step import PASS, Round, Step, as_step
 
 # The rows of `State.work`, which has a column for each class. The last five hold a pending `Step`.
 RAW, SHOWN, LENGTH, GAIN, KEEP, LIMIT, PRECISION, FLAGS = range(8)
@@ -46,7 +46,7 @@ def _moves(parts: Parts) -> tuple[Compiled, Compiled]:
         own = state.registers[k]
         radius = max(own.radius_squared, x_squared)
         at = Round(margin, x_squared, norm(state, k), radius, weight, own.rounds + 1.0, own.updates)
-        step = rule(state.settings[0], at) if weight > 0.0 else PASS
+        step = as_step(rule(state.settings[0], at)) if weight > 0.0 else PASS
         size = step.gain * x_squared * step.gain + abs(step.keep) + step.precision * x_squared
         return step, is_finite(size + abs(margin))
 

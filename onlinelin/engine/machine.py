@@ -10,6 +10,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
+from numba.core.errors import NumbaError
 
 from onlinelin.engine import heads, observers
 from onlinelin.engine.batch import Batch, Layout, array_types, refusal
@@ -19,6 +20,7 @@ from onlinelin.engine.loop import learning_loop, scoring_loop
 from onlinelin.engine.observers import Observer
 from onlinelin.engine.spaces import Space, covariance, euclidean
 from onlinelin.engine.state import COUNTERS, FIRST, LEDGER, REGISTERS, STORE_FULL, Floats, State
+from onlinelin.engine.step import blame_rule
 from onlinelin.errors import InputError
 from onlinelin.limits import MAX_FULL_COVARIANCE, MAX_WEIGHTS
 
@@ -259,7 +261,12 @@ _state_types: dict[Any, Any] = {}
 
 @cache
 def _compiled(build: Any, head: Head, parts: Parts, signature: Any, nogil: bool) -> Compiled:
-    return entry_point(build(head, parts), signature, nogil=nogil)
+    try:
+        return entry_point(build(head, parts), signature, nogil=nogil)
+    except NumbaError:
+        if build is learning_loop:
+            blame_rule(parts.rule, signature[0][State._fields.index("settings")].dtype)
+        raise
 
 
 def aligned_zeros(size: int, first: int = 0) -> Floats:

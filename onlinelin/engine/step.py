@@ -1,9 +1,13 @@
 """What a rule sees and what it answers."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from onlinelin.engine.compiler import jitable
+import numba
+from numba.core.errors import NumbaError, TypingError
+
+from onlinelin.engine.compiler import Compiled, by_type, jitable
+from onlinelin.errors import ParameterError, require
 
 
 class Round(NamedTuple):
@@ -53,3 +57,22 @@ def decay(keep: float) -> Step:
 
 PASS = Step(0.0, 1.0, math.inf, 0.0, False, False)
 INFEASIBLE = Step(0.0, 1.0, math.inf, 0.0, True, True)
+
+
+@by_type
+def as_step(answer: Any) -> Any:
+    """This does not compile if a rule may answer None, which Numba would find out only in mid-stream."""
+    if getattr(answer, "instance_class", None) is not Step:
+        raise TypingError("not a step")
+    return lambda answer: answer
+
+
+def blame_rule(rule: Compiled, settings: Any) -> None:
+    """Raise if the rule is why a loop cannot be compiled. Numba's own message buries that under the whole loop."""
+    alone = numba.njit(rule)
+    try:
+        alone.compile((settings, numba.typeof(Round(*[0.0] * len(Round._fields)))))
+    except NumbaError as error:
+        raise ParameterError(f"the rule cannot be compiled: {str(error).partition('During: ')[0].strip()}") from None
+    returns_steps = alone.nopython_signatures[0].return_type == numba.typeof(PASS)
+    require(returns_steps, "the rule must return onlinelin.step(...) or onlinelin.PASS on every path")

@@ -1,6 +1,7 @@
 """A table's columns as the parser gives them, and what kind of values each holds."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -47,7 +48,7 @@ def cleaned(column: Any, missing: Sequence[str]) -> Any:
     cells = np.ma.filled(column, "").tolist()
     distinct, numbers = dict[str | None, int](), dict.fromkeys(cells, 0)
     for cell in numbers:
-        value = cell.strip()
+        value = unicodedata.normalize("NFC", cell.strip())
         numbers[cell] = distinct.setdefault(value if value and value not in missing else None, len(distinct))
     return Cells(list(distinct), np.fromiter(map(numbers.__getitem__, cells), np.intp, len(cells)))
 

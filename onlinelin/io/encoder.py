@@ -25,6 +25,8 @@ from onlinelin.io.options import Options
 from onlinelin.io.sources import Source
 from onlinelin.model.named_rows import NamedRows
 
+_TRUTHS = ("false", "true")  # each program has its own letter case for these
+
 
 class Encoder:
     """Settles each column's kind on its first block, unless the schema has it, and holds later blocks to that."""
@@ -35,11 +37,12 @@ class Encoder:
         self._numbers: dict[str, int] = {}
         self._spellings: dict[str, str] = {}
         self._lines: Any = None
+        self._n_rows = self._n_columns = 0
 
     def examples(self, block: Block) -> Examples:
         names, columns = block.names, [cleaned(column, self._options.missing) for column in block.columns]
         absent = [is_absent(column) for column in columns]
-        if (is_blank := np.logical_and.reduce(absent)).any():
+        if self._options.labelled and (is_blank := np.logical_and.reduce(absent)).any():
             return self.examples(block.take(~is_blank))
         self._lines = block.lines
         if not len(block.lines):
@@ -69,10 +72,18 @@ class Encoder:
                 categories[title] = self._as_categories(column, title, called, j)
                 n_missing += absent[j].sum()
         matrix = self._matrix(numbers, categories, bool(n_missing))
+        lacked = self._cells_lacked(len(numbers) + len(categories))
         X = NamedRows(matrix, self._names, list(map("\n".join, zip(*texts, strict=True))) if texts else None)
         y = self._labels(None if label is None else columns[label], names, label) if self._options.labelled else None
         place: dict[str, Any] = {"schema": self._schema, "progress": self._source.progress, "unit": self._layout.unit}
-        return Examples(X, y, self._source.name, block.lines, n_missing=int(n_missing), **place)
+        return Examples(X, y, self._source.name, block.lines, n_missing=int(n_missing + lacked), **place)
+
+    def _cells_lacked(self, n_present: int) -> int:
+        """The missing cells of columns that this block lacks, or that earlier blocks lacked, as in JSON Lines."""
+        n, n_columns = len(self._lines), sum(kind != TEXT for kind in self._schema["kinds"].values())
+        lacked = n * (n_columns - n_present) + self._n_rows * (n_columns - self._n_columns)
+        self._n_rows, self._n_columns = self._n_rows + n, n_columns
+        return lacked
 
     def _as_numbers(self, column: Any, called: str, position: int) -> Any:
         if not isinstance(column, Cells):
@@ -112,7 +123,7 @@ class Encoder:
             )
         used = np.bincount(column.codes, minlength=len(column.values)) > 0
         numbers = [
-            self._number(f"{title}={value}") if value and is_used else -1
+            self._number(f"{title}={value.lower() if value.lower() in _TRUTHS else value}") if value and is_used else -1
             for value, is_used in zip(column.values, used, strict=True)
         ]
         return np.array(numbers)[column.codes]
@@ -156,11 +167,7 @@ class Encoder:
         called = f"the label, {self._layout.called(names, position)},"
         self._require(~is_absent(column), f"{called} is missing")
         if self._schema["label_kind"] is None:
-            is_truth = isinstance(column, Cells) and {str(value).lower() for value in column.values} <= {
-                "true",
-                "false",
-                "none",
-            }
+            is_truth = isinstance(column, Cells) and all(v.lower() in _TRUTHS for v in filter(None, column.values))
             self._schema["label_kind"] = TRUTH if is_truth else kind_of(column)
         if self._schema["label_kind"] == NUMBER:
             labels = self._as_numbers(column, called, position)
@@ -171,7 +178,7 @@ class Encoder:
         values = [value or "" for value in column.values]
         if self._schema["label_kind"] == TRUTH:
             self._require(
-                np.isin(np.char.lower(values), ["true", "false"])[column.codes],
+                np.isin(np.char.lower(values), _TRUTHS)[column.codes],
                 f"{called} is neither true nor false",
             )
             return np.array([value.lower() == "true" for value in values])[column.codes]

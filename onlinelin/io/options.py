@@ -41,7 +41,7 @@ class Options:
 
     # These are for programs that read on behalf of a model.
     labelled: bool = True
-    """If not, labels may be absent, and y is None."""
+    """If not, labels may be absent, y is None, and a table's row of empty cells is kept, to be predicted."""
     any_index: bool = False
     """Allow LIBSVM indices past the limit, because they will be hashed."""
     schema: dict[str, Any] | None = None

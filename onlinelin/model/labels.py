@@ -148,9 +148,10 @@ class BinaryLabels(Labels):
 
     def _code_for(self, label: Label) -> int:
         if len(self.targets) == 2:
+            is_respelt = str(label).lower() in (str(known).lower() for known in self.classes)
+            advice = "spell them alike" if is_respelt else "for more than two classes, use Multiclass or OneVsRest"
             raise InputError(
-                f"the label {label!r} is a third one, after {self.classes[0]!r} and {self.classes[1]!r}; "
-                "for more than two classes, use Multiclass or OneVsRest"
+                f"the label {label!r} is a third one, after {self.classes[0]!r} and {self.classes[1]!r}; {advice}"
             )
         side = natural_side(label)
         if side is not None and self.classes[side] is None:

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, field, replace
 from typing import Any, ClassVar
 
 from onlinelin.engine import heads
-from onlinelin.engine.compiler import jitable
+from onlinelin.engine.compiler import jitable, may_read
 from onlinelin.engine.machine import Design
 from onlinelin.engine.spaces import Space, euclidean
 from onlinelin.engine.step import Round, Step
@@ -46,6 +46,9 @@ class RuleLearner(Learner):
 
     def _rule(self) -> Callable[..., Step]:
         return type(self).rule
+
+    def _takes_weights(self) -> bool:
+        return may_read(self._rule(), "weight")
 
     def _design(self, width: int) -> Design:
         rule = self._rule()

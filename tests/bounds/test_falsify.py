@@ -104,3 +104,8 @@ def test_a_score_that_is_not_finite_is_a_violation():
 def test_each_audit_can_fail(theorem, learner, claim):
     """The learner is right, but is not the one that is claimed."""
     assert bounds.falsify(learner, theorem, **claim).result.proof_failure
+
+
+def test_a_keyword_that_no_theorem_reads_is_refused():
+    with pytest.raises(ol.ParameterError, match="no theorem reads variant="):
+        bounds.assert_holds(ol.PassiveAggressive, "pa1", variant="PA-II")

@@ -93,8 +93,8 @@ def test_train_predict_and_inspect_agree_with_python(sh):
     [
         ([0, 1], "", "AROW(covariance='full')"),
         ([1, 2, 3], "", "Multiclass(learner=AROW(covariance='full'))"),
-        ([0.5, 1], "", "PassiveAggressiveRegressor()"),
-        (range(30), "--task regression", "PassiveAggressiveRegressor()"),
+        ([0.5, 1], "", "PassiveAggressiveRegressor(C=0.079, epsilon=0.025)"),
+        (range(30), "--task regression", "PassiveAggressiveRegressor(C=1.7, epsilon=0.87)"),
         ([1, 2, 3], "--learner romma", "OneVsRest(learner=ROMMA())"),
         ([0, 1], "--learner winnow", "Winnow(n_features=9)"),
     ],
@@ -103,6 +103,42 @@ def test_the_learner_is_chosen_from_the_data_and_said(sh, labels, options, learn
     write("data", libsvm(stream()[0], np.resize(labels, 120)))
     assert sh(f"onlinelin train data {options} --json")["learner"] == learner
     assert "--learner" in options or learner in sh.err
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1e-4, 0), (3e4, 2e5)])
+def test_the_default_regressor_beats_the_mean_in_any_units(sh, unit, offset):
+    X, _ = stream(1000)
+    y = offset + unit * X.sum(axis=1)
+    write("data", libsvm(X, y))
+    assert sh("onlinelin train data --json")["progressive"]["mae"] < y.std() / 3
+
+
+def test_predict_gives_a_line_for_each_row_however_the_file_is_spelt(sh):
+    with open("train.csv", "w", encoding="cp1252") as file:
+        file.write("flag,city,y\n" + "True,Oslo,yes\nFalse,Köln,yes\nFalse,Oslo,no\nFalse,Rom,no\n" * 20)
+    assert sh("onlinelin train train.csv --encoding cp1252 --test train.csv --model m --json")["label"] == "y"
+    write("new.csv", "flag,city\nTRUE,Oslo\n,\nFALSE,Köln\nFALSE,Oslo\n")
+    write("new.jsonl", '{"flag":true,"city":"Oslo"}\n{}\n{"flag":false,"city":"Köln"}\n{"flag":false,"city":"Oslo"}\n')
+    rows = [{"flag=true": 1, "city=Oslo": 1}, {}, {"flag=false": 1, "city=Köln": 1}, {"flag=false": 1, "city=Oslo": 1}]
+    for name in ("new.csv", "new.jsonl"):
+        lines = [line.split() for line in sh(f"onlinelin predict {name} --model m --scores").splitlines()]
+        assert [float(score) for _, score in lines] == pytest.approx(ol.load("m").score_many(rows))
+        assert [lines[row][0] for row in (0, 2, 3)] == ["yes", "yes", "no"]
+
+
+def test_a_file_that_does_not_belong_with_the_model_is_remarked_on_or_refused(sh):
+    write("train.csv", "id,city,y\n" + "".join(f"a{i},{'Oslo,yes' if i % 2 else 'Rom,no'}\n" for i in range(60)))
+    sh("onlinelin train train.csv --model m")
+    assert "column 'id' has 60 different values in 60 rows" in sh.err
+    assert "'city'" not in sh.err
+    write("shouted.csv", "id,city,y\na1,OSLO,yes\na2,ROM,NO\n")
+    sh("onlinelin predict shouted.csv --model m")
+    assert "100% of the values of 'city', such as 'OSLO', are new" in sh.err
+    sh("onlinelin train train.csv --test shouted.csv", status=2)
+    assert "line 3: the label 'NO' is not the model's" in sh.err
+    write("other.vw", "1 |f a b\n" * 60)
+    sh("onlinelin predict other.vw --model m", status=2)
+    assert "none of the model's features" in sh.err
 
 
 def test_an_rbf_gamma_is_set_from_the_data(sh):
@@ -118,7 +154,7 @@ def test_an_rbf_gamma_is_set_from_the_data(sh):
     ("last", "learner"),
     [
         ("2 1:1", "Multiclass(learner=AROW(covariance='full'))"),
-        ("0.5 1:1", "PassiveAggressiveRegressor()"),
+        ("0.5 1:1", "PassiveAggressiveRegressor(C=0.071, epsilon=0.05)"),
         ("1 9999:1", "AROW()"),
     ],
 )

@@ -130,6 +130,18 @@ def test_json_lines_may_gain_and_lose_keys(read):
             read(f"{content}\n{bad}\n", "data.jsonl", label="kind")
 
 
+def test_an_accent_is_the_same_composed_or_not(read):
+    assert read("city,y\nK\u00f6ln,s\u00ed\nKo\u0308ln,si\u0301\n", header=True) == ([{"city=Köln": 1}] * 2, ["sí"] * 2)
+
+
+def test_a_key_that_comes_and_goes_is_counted_as_missing_in_every_other_row(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "_BLOCK_BYTES", 300)
+    monkeypatch.setattr(sources, "_HEAD_BYTES", 300)
+    rows = [{"late": 1.0} if 40 <= i < 50 else {} for i in range(100)]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(row | {"x": 2.0, "y": 1}) + "\n" for row in rows))
+    assert sum(batch.n_missing for batch in io.batches(tmp_path / "a.jsonl")) == 90
+
+
 def test_parquet_is_read_in_parts(read, tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "_READ_CELLS", 9000)
     monkeypatch.setattr(tables, "_BATCH_CELLS", 2000)

@@ -293,3 +293,39 @@ def test_layouts_agree_exactly_on_small_integers(seed, width, model):
     for trace in others:
         assert_array_equal(trace.mistakes, dense.mistakes)
         assert_array_equal(trace.errors, dense.errors)
+
+
+class Unweighted(ol.Classifier):
+    def rule(self, at):
+        return ol.step(1.0) if at.margin <= 0 else ol.PASS
+
+
+class Weighted(ol.Classifier):
+    def rule(self, at):
+        return ol.step(at.weight) if at.margin <= 0 else ol.PASS
+
+
+class Misspelt(ol.Classifier):
+    def rule(self, at):
+        return ol.step(at.loss)
+
+
+class Unfinished(ol.Classifier):
+    def rule(self, at):
+        if at.margin <= 0:
+            return ol.step(1.0)
+
+
+def test_a_users_rule_takes_weights_only_if_it_reads_them():
+    with pytest.raises(ol.InputError, match="importance weight"):
+        Unweighted().learn_one([1.0], 1, weight=7)
+    model = Weighted()
+    model.learn_one([1.0], 1, weight=7)
+    assert model.weights == [7]
+
+
+@pytest.mark.parametrize(("kind", "message"), [(Misspelt, "Unknown attribute 'loss'"), (Unfinished, "on every path")])
+def test_a_rule_that_cannot_be_compiled_is_told_why(kind, message):
+    with pytest.raises(ol.ParameterError, match=message) as caught:
+        kind().learn_one([1.0], 1)
+    assert len(str(caught.value)) < 600

@@ -1,0 +1,72 @@
+"""Signs that a file is not being read as its owner means, or does not belong with a model."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from onlinelin.errors import FileError
+from onlinelin.io.cells import CATEGORY
+from onlinelin.io.examples import Examples
+from onlinelin.model.named_rows import NamedRows
+
+_FEWEST_ROWS = 50
+
+
+def on_columns(examples: Examples) -> Iterator[str]:
+    """Columns of categories that hardly repeat, as ids, dates and sentences do."""
+    schema = examples.schema or {}
+    for title, counts in _categories(examples).items():
+        if _FEWEST_ROWS <= counts.total() < 2 * len(counts) and title not in schema["forced"]:
+            yield (
+                f"column {_called(title, schema)} has {len(counts):,} different values in {counts.total():,} rows, "
+                "and each became a category; for words use --text, and for ids or dates, --ignore"
+            )
+
+
+def on_strangers(model: Any, examples: Examples) -> Iterator[str]:
+    """Columns whose values a trained model has mostly not met. Rows with nothing that it knows are an error."""
+    if not isinstance(examples.X, NamedRows) or not (known := set(model.feature_names or ())):
+        return
+    names = examples.X.names
+    if not examples.schema and len(examples) >= _FEWEST_ROWS and names and known.isdisjoint(names):
+        raise FileError(f"{examples.source} has none of the model's features; its first is {names[0]!r}")
+    for title, counts in _categories(examples).items():
+        unseen = Counter({name: count for name, count in counts.items() if name not in known})
+        if 2 * unseen.total() > counts.total():
+            yield (
+                f"{examples.source}: {unseen.total() / counts.total():.0%} of the values of {title!r}, such as "
+                f"{max(unseen, key=unseen.__getitem__)[len(title) + 1 :]!r:.60}, are new to the model, and count for "
+                "nothing"
+            )
+
+
+def new_labels(model: Any, examples: Examples, task: str) -> set[Any]:
+    """A test batch's labels that the model cannot guess. One that must be a misspelling is an error."""
+    if task not in ("binary", "multiclass"):
+        return set()
+    labels, spellings = examples.y.tolist(), {str(label).lower() for label in model.classes}
+    new = [label for label in dict.fromkeys(labels) if label not in model.classes]
+    for label in new:
+        if str(label).lower() in spellings or (task == "binary" and len(model.classes) == 2):
+            known = ", ".join(map(repr, model.classes[:12]))
+            raise FileError(f"{examples.place(labels.index(label))}: the label {label!r} is not the model's: {known}")
+    return set(new)
+
+
+def _called(title: str, schema: dict[str, Any]) -> str:
+    """As an option would name it. Without a header, x1 is the first column that is not the label."""
+    return repr(title) if schema["has_header"] else str((rank := int(title[1:])) + (rank > schema["label"]))
+
+
+def _categories(examples: Examples) -> dict[str, Counter[str]]:
+    """For each column of categories, how often each of its features occurs."""
+    kinds = examples.schema["kinds"] if examples.schema else {}
+    columns: dict[str, Counter[str]] = {title: Counter() for title, kind in kinds.items() if kind == CATEGORY}
+    if columns and isinstance(examples.X, NamedRows) and not isinstance(examples.X.matrix, np.ndarray):
+        counts = np.bincount(examples.X.matrix.indices).tolist()
+        for name, count in zip(map(str, examples.X.names), counts, strict=False):
+            if count and "=" in name and (title := name.partition("=")[0]) in columns:
+                columns[title][name] = count
+    return columns
