@@ -5,6 +5,7 @@ import os
 import uuid
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,16 +14,25 @@ import numpy as np
 from onlinelin.distributed.merging import merge, require_mixable
 from onlinelin.errors import InputError, OnlinelinError, require
 from onlinelin.extras import import_extra
+from onlinelin.model.named_rows import NamedRows
 from onlinelin.model.rounds import require_epochs
 from onlinelin.model.rule_learner import Regressor
 
 Model = TypeVar("Model")
 
 
-class _Shard(NamedTuple):
+@dataclass(frozen=True)
+class _Shard:
     """A shard as it stays on its worker: each batch has `X`, `y`, `weight`, and can `locate` an error."""
 
     batches: list[Any]
+
+    def __sizeof__(self) -> int:
+        """Dask runs a pass beside its larger input, and would otherwise send the shard to the model."""
+        from dask.sizeof import sizeof
+
+        matrices = (batch.X.matrix if isinstance(batch.X, NamedRows) else batch.X for batch in self.batches)
+        return sum(sizeof((X.data, X.indices) if hasattr(type(X), "sort_indices") else X) for X in matrices)
 
 
 class _Pair(NamedTuple):

@@ -15,8 +15,10 @@ def run(table: Table) -> None:
     local = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         tempfile.TemporaryDirectory() as folder,
-        Client(LocalCluster(n_workers=1, **local)) as one,
-        Client(LocalCluster(n_workers=2, **local)) as two,
+        LocalCluster(n_workers=1, **local) as single,
+        LocalCluster(n_workers=2, **local) as pair,
+        Client(single) as one,
+        Client(pair) as two,
     ):
         text, _ = sparse_lines(70, 50_000, ".7g")
         shards = [repeated(Path(folder, f"{number}.svm"), text, 16) for number in range(4)]
@@ -29,4 +31,3 @@ def run(table: Table) -> None:
                 fast,
                 {"one worker": (slow, 1.6)},
             )
-        one.shutdown(), two.shutdown()

@@ -23,6 +23,7 @@ SHARDS = [(X[rows], Y[rows]) for rows in (slice(50), slice(50, 180), slice(180, 
 @pytest.fixture(scope="module")
 def client():
     with (
+        dask.config.set({"distributed.scheduler.work-stealing": False}),  # whether it happens depends on timing
         LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
         Client(cluster) as client,
     ):
@@ -76,6 +77,19 @@ def test_a_malformed_shard_is_named(client, tmp_path):
         distributed.train(ol.Perceptron(), [SHARDS[0], (X[:1] * np.nan, [1])], client)
     with pytest.raises(ol.InputError, match=r"shard 1: .*Multiclass"):
         distributed.train(ol.Perceptron(), [SHARDS[0], (X[:1], [7])], client)
+
+
+def test_a_shard_stays_on_its_worker(client, tmp_path):
+    def received(dask_worker):
+        return {key for transfer in dask_worker.transfer_incoming_log for key in transfer["keys"]}
+
+    paths = [tmp_path / f"{number}.svm" for number in range(4)]
+    for path in paths:
+        path.write_text(f"1 {' '.join(f'{j}:1' for j in range(100))}\n-1 1:1\n" * 10_000)
+    before = set().union(*client.run(received).values())
+    distributed.train(ol.Perceptron(), paths, client, 10)
+    moved = set().union(*client.run(received).values()) - before
+    assert {key.partition("-")[0] for key in moved} == {"model"}
 
 
 class Deadly:
