@@ -14,7 +14,7 @@ from onlinelin.engine.rows import is_canonical, is_finite, row_at, squared_norm
 from onlinelin.engine.state import BAD_INDICES, BAD_VALUE, CAUSES
 
 FLOAT64, FLOAT32, UINT32 = np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.uint32)
-_BLOCK_VALUES = 2**15  # a converted block stays in the cache until the loop reads it
+_BLOCK_VALUES = 2**18  # a converted block stays in the cache until the loop reads it
 
 Layout = tuple[np.dtype[Any], np.dtype[Any] | None]
 """The dtypes of the values, and of the indices unless the rows are dense."""

@@ -188,7 +188,7 @@ def test_a_key_keeps_its_column_wherever_it_stands_and_whatever_was_refused():
 @pytest.mark.parametrize(("width", "dtype"), [(3, "float64"), (8, "float32"), (21, "float64"), (700, "float32")])
 def test_rows_stored_by_column_give_the_same_bits(width, dtype):
     rng = np.random.default_rng(0)
-    X = rng.standard_normal((70_003 // width, width), dtype)
+    X = rng.standard_normal((600_003 // width, width), dtype)
     y, by_row, by_column = rng.integers(2, size=len(X)), ol.Perceptron(), ol.Perceptron()
     assert_array_equal(by_column.learn_many(np.asfortranarray(X), y).scores, by_row.learn_many(X, y).scores)
     assert_array_equal(by_column.score_many(np.asfortranarray(X)[5:]), by_row.score_many(X[5:]))

@@ -11,7 +11,7 @@ from scipy import sparse
 
 import onlinelin as ol
 from onlinelin import catalog
-from onlinelin.engine import compiler
+from onlinelin.engine import batch, compiler
 from tests.zoo import stream
 
 
@@ -111,7 +111,8 @@ def compiled_loops():
     return [key for key in compiler._entry_points if key[0].startswith("learn_")]
 
 
-def test_arrays_of_any_kind_give_the_same_model_from_the_same_loop(tmp_path):
+def test_arrays_of_any_kind_give_the_same_model_from_the_same_loop(tmp_path, monkeypatch):
+    monkeypatch.setattr(batch, "_BLOCK_VALUES", 2**15)
     rng = np.random.default_rng(0)
     X, y = rng.integers(2, size=(5000, 17)) * 1.0, rng.choice([-1, 1], 5000)
     expected = trained(ol.Perceptron(), X, y)
