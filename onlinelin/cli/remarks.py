@@ -62,7 +62,7 @@ def _called(title: str, schema: dict[str, Any]) -> str:
 
 def _categories(examples: Examples) -> dict[str, Counter[str]]:
     """For each column of categories, how often each of its features occurs."""
-    kinds = examples.schema["kinds"] if examples.schema else {}
+    kinds = (examples.schema or {}).get("kinds", {})
     columns: dict[str, Counter[str]] = {title: Counter() for title, kind in kinds.items() if kind == CATEGORY}
     if columns and isinstance(examples.X, NamedRows) and not isinstance(examples.X.matrix, np.ndarray):
         counts = np.bincount(examples.X.matrix.indices).tolist()

@@ -184,7 +184,7 @@ def _results(training: Training, test: str | None) -> dict[str, Any]:
 
 
 def _label_column(schema: dict[str, Any] | None) -> str | None:
-    if not schema or schema["label"] is None:
+    if not schema or "kinds" not in schema or schema["label"] is None:
         return None
     return schema["label"] if schema["has_header"] else f"column {schema['label'] + 1}"
 

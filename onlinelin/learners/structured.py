@@ -35,8 +35,8 @@ class StructuredPerceptron(Counted):
         update: "perceptron"; "hinge", where s is sought with a bonus of epsilon for each wrong tag; or
             "direct" (McAllester, Hazan and Keshet 2010), which steps from the best tagging toward the one
             that is best after a penalty of epsilon for each wrong tag.
-        epsilon: That bonus or penalty. A step moves a token's score by about its number of features, so
-            to matter, epsilon should be that large or larger.
+        epsilon: That bonus or penalty. The default is 1 for "hinge". For "direct" it is 100·rate, since a
+            step moves a token's score by about its number of features, and learning stalls if epsilon is less.
         rate: The step.
         classes: All the tags, if they are known. Otherwise a tag, like a feature, may first appear at any time.
 
@@ -48,7 +48,7 @@ class StructuredPerceptron(Counted):
 
     average: bool = True
     update: str = "perceptron"
-    epsilon: float = 1.0
+    epsilon: float | None = None
     rate: float = 1.0
     _: KW_ONLY
     classes: Any = ClassesField()
@@ -62,7 +62,7 @@ class StructuredPerceptron(Counted):
             "average": self.average,
             "update": _UPDATES[self.update],
             "rate": self.rate,
-            "epsilon": self.epsilon,
+            "epsilon": self.epsilon or (100 * self.rate if self.update == "direct" else 1.0),
         }
         for name, value in {**settings, "known": self._labels.known, "n_rows": 1}.items():
             ledger[name] = value
@@ -159,7 +159,8 @@ class StructuredPerceptron(Counted):
     def _check(self) -> None:
         self._require_choice("average", (True, False))
         self._require_choice("update", _UPDATES)
-        self._require_number("epsilon", 0, 1e100)
+        if self.epsilon is not None:
+            self._require_number("epsilon", 0, 1e100)
         self._require_number("rate", 0, 1e100)
 
     def _count(self, counter: str) -> int:
