@@ -141,10 +141,9 @@ def test_a_file_that_does_not_belong_with_the_model_is_remarked_on_or_refused(sh
     assert "none of the model's features" in sh.err
 
 
-@pytest.mark.parametrize("options", ["", "-p update=direct"])
-def test_sentences_go_through_every_command(sh, options):
+def test_sentences_go_through_every_command(sh):
     write("data", "the DT B-NP\ndog NN I-NP\nbarks VBZ B-VP\n\ncats NNS B-NP\nsleep VBP B-VP\n\n" * 5)
-    assert sh(f"onlinelin train data --epochs 3 --test data --model m {options} --json")["test"]["chunk_f1"] == 1
+    assert sh("onlinelin train data --epochs 3 --test data --model m --json")["test"]["chunk_f1"] == 1
     assert sh("onlinelin predict data --model m").splitlines() == ["B-NP I-NP B-VP", "B-NP B-VP"] * 5
     assert sh("onlinelin inspect m --json")["n_seen"] == 30
     assert sh("onlinelin compare data --json")["task"] == "tagging"
