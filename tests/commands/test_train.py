@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from bounds.__main__ import app as bounds_app
 from onlinelin import cli
 from onlinelin.cli import console
 from onlinelin.io import scanning, sources
+from tests import archive
 from tests.processes import environment, python
 from tests.zoo import stream
 
@@ -148,6 +150,17 @@ def test_sentences_go_through_every_command(sh):
     assert sh("onlinelin inspect m --json")["n_seen"] == 30
     assert sh("onlinelin compare data --json")["task"] == "tagging"
     assert "collins" in sh("bounds check data")
+
+
+@pytest.mark.parametrize("folder", sorted(archive.FOLDER.glob("*/command")), ids=lambda folder: folder.parent.name)
+def test_an_archived_run_still_predicts_and_resumes(sh, folder):
+    shutil.copytree(folder, ".", dirs_exist_ok=True)
+    printed = sh("onlinelin predict plants.csv --model model.npz --scores").splitlines()
+    labels, scores = np.loadtxt(printed, str, unpack=True)
+    expected = np.loadtxt("predictions.tsv", str, unpack=True)
+    assert_array_equal(labels, expected[0])
+    assert scores.astype(float) == pytest.approx(expected[1].astype(float))
+    assert sh("onlinelin train plants.csv --model model.npz --resume --epochs 2 --json")["n_seen"] == 48
 
 
 def test_an_rbf_gamma_is_set_from_the_data(sh):
