@@ -25,7 +25,7 @@ class Columns:
         self.names: dict[Hashable, int] = {}
         self.is_named: bool | None = None
         self.required: list[Hashable] = []
-        """The columns of the first data frame, which every later one must have."""
+        """The columns of the first data frame or full table of numbers, which every later data frame must have."""
         self.n_features = n_features
         self._fixed_for = fixed_for
         self._translation: Any = None
@@ -162,7 +162,7 @@ class Columns:
             raise InputError(f"the data frame has two columns named {twice!r}")
         if not present.issuperset(self.required):
             lacking = [name for name in self.required if name not in present]
-            raise InputError(f"the data frame lacks the column {lacking[0]!r}, which the first one had")
+            raise InputError(f"the data frame lacks the column {lacking[0]!r}, which the model was trained with")
         values = frame.to_numpy()
         if values.dtype.kind not in "biuf":
             values = np.hstack([_numeric(frame[name].to_numpy()[:, None], [name]) for name in labels])
@@ -184,6 +184,8 @@ class Columns:
         self._translation = rows.names, len(self.names), places, end
         places = places[: rows.shape[1]]
         if isinstance(rows.matrix, np.ndarray):
+            if learning and len(rows):
+                self.required = self.required or rows.names[: rows.shape[1]]
             return _spread(_from_array(rows.matrix).values, places, max(width, end))
         batch = _from_sparse(rows.matrix)
         if len(batch.indices) and batch.indices.max() >= len(places):

@@ -7,6 +7,7 @@ import sys
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -161,6 +162,16 @@ def test_an_archived_run_still_predicts_and_resumes(sh, folder):
     assert_array_equal(labels, expected[0])
     assert scores.astype(float) == pytest.approx(expected[1].astype(float))
     assert sh("onlinelin train plants.csv --model model.npz --resume --epochs 2 --json")["n_seen"] == 48
+
+
+@pytest.mark.parametrize("options", ["", "--standardize"])
+def test_a_model_from_a_table_refuses_a_data_frame_that_lacks_a_column(sh, options):
+    write("train.csv", "age,size,y\n" + "1,2,yes\n2,1,no\n" * 9)
+    sh(f"onlinelin train train.csv --model m {options}")
+    frame = pd.read_csv("train.csv")
+    assert ol.load("m").predict_many(frame[["size", "age"]]).tolist() == frame.y.tolist()
+    with pytest.raises(ol.InputError, match="lacks the column 'size'"):
+        ol.load("m").predict_many(frame[["age"]])
 
 
 def test_an_rbf_gamma_is_set_from_the_data(sh):
