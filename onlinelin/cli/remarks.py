@@ -46,10 +46,11 @@ def new_labels(model: Any, examples: Examples, task: str) -> set[Any]:
     """A test batch's labels that the model cannot guess. One that must be a misspelling is an error."""
     if task not in ("binary", "multiclass"):
         return set()
-    labels, spellings = examples.y.tolist(), {str(label).lower() for label in model.classes}
-    new = [label for label in dict.fromkeys(labels) if label not in model.classes]
+    labels, classes = examples.y.tolist(), set(model.classes)
+    spellings = {str(label).lower() for label in classes}
+    new = [label for label in dict.fromkeys(labels) if label not in classes]
     for label in new:
-        if str(label).lower() in spellings or (task == "binary" and len(model.classes) == 2):
+        if str(label).lower() in spellings or (task == "binary" and len(classes) == 2):
             known = ", ".join(map(repr, model.classes[:12]))
             raise FileError(f"{examples.place(labels.index(label))}: the label {label!r} is not the model's: {known}")
     return set(new)

@@ -44,8 +44,6 @@ class Survey:
 
     def add_labels(self, examples: Examples) -> None:
         y, self.schema = examples.y, examples.schema
-        if not self.n_rows:
-            self._first_look(examples)
         self.n_rows += len(examples)
         self.n_missing += examples.n_missing
         self.is_tagging, self.has_text = isinstance(y, list), getattr(examples.X, "texts", None) is not None
@@ -71,12 +69,15 @@ class Survey:
         self.remarks = list(remarks.on_columns(examples))
         if isinstance(y := examples.y, np.ndarray) and y.dtype.kind in "if":
             with np.errstate(all="ignore"):
-                self.label_size, self.label_spread = float(np.hypot(y.mean(), y.std())), float(y.std())
+                self.label_spread = float(y.std())
+                self.label_size = float(np.hypot(y.mean(), self.label_spread))
 
     def add_features(self, batches: Iterable[Examples], transforms: Sequence[Any], *, with_labels: bool = True) -> None:
         """Measure the rows as the learner will get them."""
         names, pipeline = set[Any](), Pipeline(transforms, Perceptron())
         for examples in batches:
+            if with_labels and not self.n_rows:
+                self._first_look(examples)
             if with_labels:
                 self.add_labels(examples)
             if self.is_tagging:

@@ -35,6 +35,10 @@ class Batch(NamedTuple):
     def layout(self) -> Layout:
         return loop_dtype(self.values), None if self.indices is None else self.indices.dtype
 
+    @property
+    def n_entries(self) -> int:
+        return self.n * self.width if self.indices is None else int(self.starts[-1] - self.starts[0])
+
     def part(self, start: int, stop: int) -> "Batch":
         stop = min(stop, self.n)
         if self.indices is None:

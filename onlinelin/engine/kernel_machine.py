@@ -130,8 +130,7 @@ class KernelMachine(Machine):
         self._adopt(state)
 
     def _make_room(self, block: Batch) -> None:
-        store = self.state.store
-        entries = block.n * block.width if block.indices is None else int(block.starts[-1] - block.starts[0])
+        store, entries = self.state.store, block.n_entries
         is_short = isinstance(store.examples, Postings) and self["n_entries"] + entries > len(store.examples.values)
         if is_short or self["n_slots"] + block.n > len(store.norms):
             self._allocate(self.width, len(self.state.table), self._capacity - 1, block.n, entries)
@@ -185,8 +184,7 @@ class KernelMachine(Machine):
             return False
         if block.indices is None:
             return block.width == self.width >= _NARROWEST_FOR_BLAS
-        per_row = int(block.starts[-1] - block.starts[0]) / block.n
-        is_full_enough = per_row >= _NARROWEST_FOR_BLAS + self.width / 3
+        is_full_enough = block.n_entries / block.n >= _NARROWEST_FOR_BLAS + self.width / 3
         return is_full_enough and block.width <= self.width and not block.first_refusal()
 
 
@@ -196,10 +194,10 @@ def _scratch(size: int) -> tuple[Floats, Floats, Floats]:
 
 def _like(stored: Any, rows: Any) -> Any:
     """The rows in the layout and width of the stored ones."""
-    from scipy.sparse import csr_array
-
     if isinstance(stored, np.ndarray) and isinstance(rows, np.ndarray):
         return rows
+    from scipy.sparse import csr_array
+
     rows = csr_array(rows)
     rows.resize(rows.shape[0], stored.shape[1])
     return rows.toarray() if isinstance(stored, np.ndarray) else rows

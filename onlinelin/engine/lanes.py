@@ -88,6 +88,12 @@ class _Lanes:
         return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), args)
 
 
+def _arrays(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    """The arguments that are arrays, as structures with their data, shape and strides."""
+    pairs = zip(signature.args, args, strict=True)
+    return [context.make_array(kind)(context, builder, arg) for kind, arg in pairs if isinstance(kind, types.Array)]
+
+
 @instruction
 def dense_dot(typing: Any, values: Any, w: Any) -> Any:
     """(values·w, values·values) for contiguous arrays. `w` is float64, and has room up to a multiple of 8.
@@ -96,9 +102,7 @@ def dense_dot(typing: Any, values: Any, w: Any) -> Any:
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row, weights = (
-            context.make_array(kind)(context, builder, arg) for kind, arg in zip((values, w), args, strict=True)
-        )
+        row, weights = _arrays(context, builder, signature, args)
         lanes, element = _Lanes(builder), context.get_data_type(values.dtype)
         sums = [[cgutils.alloca_once_value(builder, _DOUBLES(None)) for _ in range(2)] for _ in range(2)]
 
@@ -120,9 +124,7 @@ def dense_add(typing: Any, values: Any, w: Any, gain: Any) -> Any:
     """w += gain·values, for the same arrays."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row, weights = (
-            context.make_array(kind)(context, builder, arg) for kind, arg in zip((values, w), args, strict=False)
-        )
+        row, weights = _arrays(context, builder, signature, args)
         lanes, element = _Lanes(builder), context.get_data_type(values.dtype)
         gains = lanes.spread(args[2])
 
@@ -139,12 +141,9 @@ def dense_add(typing: Any, values: Any, w: Any, gain: Any) -> Any:
 @instruction
 def sparse_dots(typing: Any, values: Any, indices: Any, table: Any, out: Any) -> Any:
     """out[k] = Σᵢ values[i]·table[k, indices[i]], for up to eight outputs and a table with contiguous columns."""
-    kinds = (values, indices, table, out)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row, places, weights, result = (
-            context.make_array(kind)(context, builder, arg) for kind, arg in zip(kinds, args, strict=True)
-        )
+        row, places, weights, result = _arrays(context, builder, signature, args)
         lanes, stride = _Lanes(builder), builder.extract_value(weights.strides, 1)
         mask, total = lanes.first(result.nitems), cgutils.alloca_once_value(builder, _DOUBLES(None))
         with cgutils.for_range(builder, row.nitems) as loop:
@@ -158,7 +157,7 @@ def sparse_dots(typing: Any, values: Any, indices: Any, table: Any, out: Any) ->
         lanes.store(builder.load(total), result.data, _INDEX(0), mask)
         return context.get_dummy_value()
 
-    return types.none(*kinds), emit
+    return types.none(values, indices, table, out), emit
 
 
 @instruction
@@ -169,9 +168,7 @@ def copy_tile(typing: Any, source: Any, target: Any, i: Any, j: Any) -> Any:
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        columns, rows = (
-            context.make_array(kind)(context, builder, arg) for kind, arg in zip((source, target), args, strict=False)
-        )
+        columns, rows = _arrays(context, builder, signature, args)
         lanes, element, (top, left) = _Lanes(builder), context.get_data_type(source.dtype), args[2:]
         width, stride = builder.extract_value(rows.shape, 1), builder.extract_value(columns.strides, 1)
 
@@ -194,12 +191,9 @@ def copy_tile(typing: Any, source: Any, target: Any, i: Any, j: Any) -> Any:
 @instruction
 def max_plus(typing: Any, previous: Any, matrix: Any, offsets: Any, out: Any) -> Any:
     """out[j] = maxᵢ(previous[i] + matrix[i, j]) + offsets[j], where the matrix's width is a multiple of 8."""
-    kinds = (previous, matrix, offsets, out)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        scores, table, extra, result = (
-            context.make_array(kind)(context, builder, arg) for kind, arg in zip(kinds, args, strict=True)
-        )
+        scores, table, extra, result = _arrays(context, builder, signature, args)
         lanes, width, best = (
             _Lanes(builder),
             builder.extract_value(table.shape, 1),
@@ -216,4 +210,4 @@ def max_plus(typing: Any, previous: Any, matrix: Any, offsets: Any, out: Any) ->
             lanes.store(total, result.data, start, None)
         return context.get_dummy_value()
 
-    return types.none(*kinds), emit
+    return types.none(previous, matrix, offsets, out), emit

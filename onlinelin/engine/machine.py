@@ -16,6 +16,7 @@ from onlinelin.engine import heads, observers
 from onlinelin.engine.batch import Batch, Layout, array_types, refusal
 from onlinelin.engine.compiler import Compiled, entry_point, vector
 from onlinelin.engine.heads import Head, Parts
+from onlinelin.engine.lanes import LANES
 from onlinelin.engine.loop import learning_loop, scoring_loop
 from onlinelin.engine.observers import Observer
 from onlinelin.engine.spaces import Space, covariance, euclidean
@@ -187,7 +188,8 @@ class Machine:
                 f"{width:,} features are too many for a full covariance, whose limit is "
                 f'{MAX_FULL_COVARIANCE:,}; use covariance="diagonal"'
             )
-        old, columns = self.state.table, capacity // 8 * 8 + 16
+        room = capacity // LANES * LANES + LANES
+        old, columns = self.state.table, room + LANES  # dense rows write whole vectors of weights, from FIRST on
         table = self._new_table(outputs, self._planes(columns), columns)
         kept = (len(old), old.shape[1], old.shape[2] if self.design.space.initialise else FIRST + self.width)
         if old.size:
@@ -197,7 +199,7 @@ class Machine:
             initialise(state, slice(len(old), None), slice(0, None))
             if old.size:
                 initialise(state, slice(0, len(old)), slice(old.shape[2], None))
-        self._capacity = columns - 8 if self.design.space.planes else min(columns - 8, MAX_FULL_COVARIANCE + 1)
+        self._capacity = room if self.design.space.planes else min(room, MAX_FULL_COVARIANCE + 1)
         self._adopt(state)
 
     def _new_table(self, outputs: int, planes: int, columns: int) -> Floats:

@@ -95,7 +95,9 @@ def failed() -> bool:
 @jitable
 def are_equal(first: Any, second: Any) -> bool:
     outcome = _compare(first, second, _EQUALS)
-    return outcome > 0 or (outcome < 0 and not failed())
+    if outcome < 0:
+        failed()
+    return outcome > 0
 
 
 @jitable

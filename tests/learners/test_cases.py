@@ -107,11 +107,7 @@ def test_a_zero_score_is_a_mistake_but_need_not_be_an_error():
     assert (model.n_mistakes, model.n_errors) == (20, 0)
 
 
-def compiled_loops():
-    return [key for key in compiler._entry_points if key[0].startswith("learn_")]
-
-
-def test_arrays_of_any_kind_give_the_same_model_from_the_same_loop(tmp_path, monkeypatch):
+def test_arrays_of_any_kind_give_the_same_model_without_more_compilation(tmp_path, monkeypatch):
     monkeypatch.setattr(batch, "_BLOCK_VALUES", 2**15)
     rng = np.random.default_rng(0)
     X, y = rng.integers(2, size=(5000, 17)) * 1.0, rng.choice([-1, 1], 5000)
@@ -120,7 +116,8 @@ def test_arrays_of_any_kind_give_the_same_model_from_the_same_loop(tmp_path, mon
     np.save(tmp_path / "rows.npy", X)
     read_only = X.copy()
     read_only.flags.writeable = False
-    loops = compiled_loops()
+    expected.score_many(np.asfortranarray(X))  # the transposer is compiled once, for all learners
+    compiled = len(compiler._entry_points)
     for rows in (
         read_only, np.repeat(X, 2, axis=1)[:, ::2], np.asfortranarray(X), np.load(tmp_path / "rows.npy", mmap_mode="r"),
         X.astype(int), X.astype(bool), X.astype(">f8"), X.astype(np.float16),
@@ -129,7 +126,7 @@ def test_arrays_of_any_kind_give_the_same_model_from_the_same_loop(tmp_path, mon
         for x, label in zip([*rows[4990:], rows[0], *rows[:2]], [*y[4990:], y[0], *y[:2]], strict=True):
             model.learn_one(x, label)
         assert_array_equal(model.weights, expected.weights)
-    assert compiled_loops() == loops != []
+    assert len(compiler._entry_points) == compiled
 
 
 @pytest.mark.parametrize(("values", "indices"), [(np.float64, np.int64), (np.float32, np.int32)])
