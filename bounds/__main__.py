@@ -11,8 +11,8 @@ from onlinelin.cli import planning
 from onlinelin.cli.arguments import File, Json, Learning, Reading, given, with_groups
 from onlinelin.cli.console import new_app, note, print_json, run
 from onlinelin.cli.feed import Feed
+from onlinelin.display.text import printable, table
 from onlinelin.errors import FileError, OnlinelinError
-from onlinelin.tabulate import printable, table
 
 app = new_app("Hold online learners to their theorems.", runs_alone=True)
 
@@ -25,7 +25,7 @@ def demonstrate(
     """With no command: run five families of learners on generated streams, each beside its bound."""
     if context.invoked_subcommand is None:
         from bounds.demonstration import demonstrate
-        from onlinelin import drawing
+        from onlinelin.display import drawing
 
         drawing.require_picture_path(plot)
         raise typer.Exit(not demonstrate(plot))
@@ -46,7 +46,7 @@ def check(
 ) -> None:
     """Check every theorem about a learner on a file. The exit status is 1 if one is violated."""
     if plot:
-        from onlinelin import drawing
+        from onlinelin.display import drawing
 
         drawing.require_picture_path(plot)
     options = {"any_index": learning.hash_bits is not None} | given(reading)

@@ -5,8 +5,8 @@ from pathlib import Path
 import onlinelin as ol
 from bounds import figures, streams
 from bounds.checking import check
-from onlinelin import drawing
-from onlinelin.tabulate import table
+from onlinelin.display import drawing
+from onlinelin.display.text import table
 
 
 def demonstrate(plot: Path) -> bool:

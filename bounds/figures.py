@@ -14,7 +14,7 @@ from bounds.checking import check, margin
 from bounds.report import Report
 from bounds.streams import Stream
 from onlinelin import losses
-from onlinelin.drawing import COLOURS, axes, finish, line, panels, save
+from onlinelin.display.drawing import COLOURS, axes, finish, line, panels, save
 
 _BOUND: dict[str, Any] = {"color": "black", "linestyle": "-", "linewidth": 1.0}
 

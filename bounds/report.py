@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from onlinelin.tabulate import table
+from onlinelin.display.text import table
 
 
 class ProofFailure(NamedTuple):

@@ -4,6 +4,7 @@ import importlib
 from typing import Any
 
 from onlinelin import kernels, links, losses
+from onlinelin.data.named_rows import NamedRows
 from onlinelin.engine.step import PASS, Round, Step, decay, step
 from onlinelin.errors import DivergenceError, FileError, InputError, OnlinelinError, ParameterError
 from onlinelin.learners.alma import ALMA
@@ -29,7 +30,6 @@ from onlinelin.learners.second_order import AROW, SCW, SecondOrderPerceptron
 from onlinelin.learners.sgd import SGD, SGDRegressor
 from onlinelin.learners.structured import StructuredPerceptron
 from onlinelin.model.learner import Learner
-from onlinelin.model.named_rows import NamedRows
 from onlinelin.model.rule_learner import Classifier, Regressor
 from onlinelin.model.saving import load
 from onlinelin.model.trace import Trace

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.engine.compiler import Compiled, fused, jitable
 from onlinelin.engine.machine import Design
-from onlinelin.engine.primitives import LN2, exp2
 from onlinelin.engine.spaces.kernel import kernel_space
 from onlinelin.engine.state import Floats
 from onlinelin.errors import InputError, require
+from onlinelin.jit.compiler import Compiled, fused, jitable
+from onlinelin.jit.primitives import LN2, exp2
 from onlinelin.limits import MAX_GRAPH_VERTICES
 from onlinelin.model.component import Component
 

@@ -6,9 +6,9 @@ They are the rows of the table in Gentile and Warmuth, "Linear hinge loss and av
 import math
 from typing import ClassVar
 
-from onlinelin.engine.compiler import fused, jitable
-from onlinelin.engine.primitives import LN2, exp2, exp2m1, log2
 from onlinelin.engine.spaces.link import LinkFunctions
+from onlinelin.jit.compiler import fused, jitable
+from onlinelin.jit.primitives import LN2, exp2, exp2m1, log2
 from onlinelin.model.component import Component
 
 __all__ = ["Balanced", "Exponential", "Identity", "PNorm", "Softmax"]

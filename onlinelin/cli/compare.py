@@ -10,9 +10,9 @@ from onlinelin.cli.console import note, print_json, progress_bar
 from onlinelin.cli.feed import Feed
 from onlinelin.cli.saved import counters
 from onlinelin.cli.survey import SORTED, Survey
+from onlinelin.display.text import table
 from onlinelin.errors import OnlinelinError
 from onlinelin.evaluation import Progressive
-from onlinelin.tabulate import table
 
 _CLASSIFIERS = (
     "perceptron",

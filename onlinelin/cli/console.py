@@ -13,8 +13,8 @@ from typing import Any
 
 import typer
 
+from onlinelin.display.text import printable
 from onlinelin.errors import OnlinelinError
-from onlinelin.tabulate import printable
 
 
 def new_app(summary: str, *, runs_alone: bool = False) -> typer.Typer:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import FileError
 from onlinelin.io.cells import CATEGORY
 from onlinelin.io.examples import Examples
-from onlinelin.model.named_rows import NamedRows
 
 _FEWEST_ROWS = 50
 

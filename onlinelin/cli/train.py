@@ -16,10 +16,10 @@ from onlinelin.cli.feed import Feed, Interrupted
 from onlinelin.cli.planning import Outgrown, Plan
 from onlinelin.cli.saved import counters, options_for, predictions
 from onlinelin.cli.survey import SORTED, Survey
+from onlinelin.display.text import table
 from onlinelin.errors import require
 from onlinelin.evaluation import metrics_for
 from onlinelin.model.saving import load_with_run
-from onlinelin.tabulate import table
 
 _FREE_ON_INIT = {"shuffle", "seed"}
 
@@ -49,7 +49,7 @@ def train(
     require(model or not resume, "--resume needs the run's --model")
     require(test is None or Path(test).exists(), f"there is no test file {test}")
     if plot:
-        from onlinelin import drawing
+        from onlinelin.display import drawing
 
         drawing.require_picture_path(plot)
     checkpoints = Checkpoints(model, [file, test]) if model else None

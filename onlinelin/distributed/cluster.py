@@ -11,10 +11,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from onlinelin.data.named_rows import NamedRows
 from onlinelin.distributed.merging import merge, require_mixable
 from onlinelin.errors import InputError, OnlinelinError, require
 from onlinelin.extras import import_extra
-from onlinelin.model.named_rows import NamedRows
 from onlinelin.model.rounds import require_epochs
 from onlinelin.model.rule_learner import Regressor
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from onlinelin.engine.compiler import Compiled, entry_point, integer, vector
-from onlinelin.engine.lanes import copy_tile
 from onlinelin.engine.rows import is_canonical, is_finite, row_at, squared_norm
 from onlinelin.engine.state import BAD_INDICES, BAD_VALUE, CAUSES
+from onlinelin.jit.compiler import Compiled, entry_point, integer, vector
+from onlinelin.jit.simd import copy_tile
 
 FLOAT64, FLOAT32, UINT32 = np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.uint32)
 _BLOCK_VALUES = 2**18  # a converted block stays in the cache until the loop reads it

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.engine.compiler import Compiled, integer, jitable
 from onlinelin.engine.observers import RUNNING, Observer
 from onlinelin.engine.outputs import best, scorer
 from onlinelin.engine.rows import Row, is_finite
 from onlinelin.engine.spaces import Space
 from onlinelin.engine.state import BAD_VALUE, DIVERGED, GUESS, MISTAKE, UPDATE, State
 from onlinelin.engine.step import PASS, Round, Step, as_step
+from onlinelin.jit.compiler import Compiled, integer, jitable
 
 # The rows of `State.work`, which has a column for each class. The last five hold a pending `Step`.
 RAW, SHOWN, LENGTH, GAIN, KEEP, LIMIT, PRECISION, FLAGS = range(8)

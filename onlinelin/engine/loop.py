@@ -4,13 +4,13 @@ import math
 from functools import cache
 from typing import Any
 
-from onlinelin.engine.compiler import Compiled
 from onlinelin.engine.heads import Head, Parts
+from onlinelin.engine.kernel.store import has_room
 from onlinelin.engine.outputs import scorer
-from onlinelin.engine.primitives import span, use_widest_vectors
 from onlinelin.engine.rows import fills, is_canonical, is_finite, row_at
 from onlinelin.engine.state import BAD_INDICES, BAD_WIDTH, CAUSES, STORE_FULL, Floats, State
-from onlinelin.engine.store import has_room
+from onlinelin.jit.compiler import Compiled
+from onlinelin.jit.primitives import span, use_widest_vectors
 
 
 @cache

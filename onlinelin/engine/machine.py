@@ -14,15 +14,15 @@ from numba.core.errors import NumbaError
 
 from onlinelin.engine import heads, observers
 from onlinelin.engine.batch import Batch, Layout, array_types, refusal
-from onlinelin.engine.compiler import Compiled, entry_point, vector
 from onlinelin.engine.heads import Head, Parts
-from onlinelin.engine.lanes import LANES
 from onlinelin.engine.loop import learning_loop, scoring_loop
 from onlinelin.engine.observers import Observer
 from onlinelin.engine.spaces import Space, covariance, euclidean
 from onlinelin.engine.state import COUNTERS, FIRST, LEDGER, REGISTERS, STORE_FULL, Floats, State
 from onlinelin.engine.step import blame_rule
 from onlinelin.errors import InputError
+from onlinelin.jit.compiler import Compiled, entry_point, vector
+from onlinelin.jit.simd import LANES
 from onlinelin.limits import MAX_FULL_COVARIANCE, MAX_WEIGHTS
 
 _FLOATS = vector(np.float64, writable=True)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.engine.compiler import Compiled, jitable
 from onlinelin.engine.rows import Row, over_row
 from onlinelin.engine.spaces import Space
 from onlinelin.engine.state import Floats, State
 from onlinelin.engine.step import Step
+from onlinelin.jit.compiler import Compiled, jitable
 
 
 class Observer(NamedTuple):

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from onlinelin.engine.compiler import Compiled, by_type, entry_point, jitable, vector
-from onlinelin.engine.lanes import LANES, sparse_dots
-from onlinelin.engine.primitives import prefetch, span
 from onlinelin.engine.rows import Row, column, is_dense, squared_norm
 from onlinelin.engine.spaces import Space, euclidean
 from onlinelin.engine.state import FIRST, Floats, State
+from onlinelin.jit.compiler import Compiled, by_type, entry_point, jitable, vector
+from onlinelin.jit.primitives import prefetch, span
+from onlinelin.jit.simd import LANES, sparse_dots
 
 
 @cache

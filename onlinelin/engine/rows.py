@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from onlinelin.engine.compiler import Compiled, by_type, fused, integer, jitable, reordered
-from onlinelin.engine.lanes import dense_add, dense_dot
-from onlinelin.engine.primitives import prefetch, span
 from onlinelin.engine.state import FIRST, Floats
+from onlinelin.jit.compiler import Compiled, by_type, fused, integer, jitable, reordered
+from onlinelin.jit.primitives import prefetch, span
+from onlinelin.jit.simd import dense_add, dense_dot
 
 _ENTRIES_AHEAD = 64  # how far a sparse row looks ahead for weights
 _VALUES_AHEAD = 384  # and any row for values

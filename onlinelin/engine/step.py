@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numba
 from numba.core.errors import NumbaError, TypingError
 
-from onlinelin.engine.compiler import Compiled, by_type, jitable
 from onlinelin.errors import ParameterError, require
+from onlinelin.jit.compiler import Compiled, by_type, jitable
 
 
 class Round(NamedTuple):

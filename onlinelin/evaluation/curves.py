@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from onlinelin.drawing import axes, finish, line
+from onlinelin.display.drawing import axes, finish, line
 from onlinelin.evaluation.metrics import Metrics
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from onlinelin.data.labels import Labels, natural_side
 from onlinelin.engine.state import Floats
 from onlinelin.errors import require
 from onlinelin.learners.multiclass import ManyClasses
 from onlinelin.learners.structured import StructuredPerceptron
-from onlinelin.model.labels import Labels, natural_side
 from onlinelin.model.rule_learner import Regressor
 
 _CURVE_POINTS = 400

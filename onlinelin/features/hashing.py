@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from onlinelin.engine import objects
+from onlinelin.data.columns import Columns, as_rows
+from onlinelin.data.named_rows import NamedRows
 from onlinelin.engine.batch import Batch, array_types
-from onlinelin.engine.compiler import Compiled, entry_point, jitable, vector
-from onlinelin.engine.objects import OBJECT, failed
-from onlinelin.engine.primitives import FNV_START, fnv, scramble
 from onlinelin.errors import InputError
 from onlinelin.features.transform import Transform
-from onlinelin.model.columns import Columns, as_rows
-from onlinelin.model.named_rows import NamedRows
+from onlinelin.jit import cpython
+from onlinelin.jit.compiler import Compiled, entry_point, jitable, vector
+from onlinelin.jit.cpython import OBJECT, failed
+from onlinelin.jit.primitives import FNV_START, fnv, scramble
 
 _WORDS = vector(np.uint64, writable=True)
 _ROWS = array_types((np.dtype(np.float64), np.dtype(np.uint32)), writable=True)
@@ -23,10 +23,10 @@ _ROWS = array_types((np.dtype(np.float64), np.dtype(np.uint32)), writable=True)
 @jitable
 def _code(name: Any) -> tuple[Any, bool]:
     """FNV-1a of a string's UTF-8, or an integer itself; and whether the name is either."""
-    letters, size = objects.utf8(name)
+    letters, size = cpython.utf8(name)
     if size < 0:
         failed()
-        number = objects.as_index(name)
+        number = cpython.as_index(name)
         return np.uint64(number), not failed()
     code = np.uint64(FNV_START)
     for position in range(size):
@@ -36,7 +36,7 @@ def _code(name: Any) -> tuple[Any, bool]:
 
 def _name_codes(names: Any, codes: Any) -> int:
     for position in range(len(codes)):
-        codes[position], is_sound = _code(objects.list_item(names, position))
+        codes[position], is_sound = _code(cpython.list_item(names, position))
         if not is_sound:
             return position
     return -1
@@ -61,16 +61,16 @@ def _put(values: Any, indices: Any, first: int, end: int, seen: Any, index: Any,
 
 def _hash_dicts(rows: Any, mask: int, seen: Any, values: Any, indices: Any, starts: Any) -> bool:
     end = 0
-    for i in range(objects.list_size(rows)):
-        row, first = objects.list_item(rows, i), end
-        found, cursor, name, number = objects.next_item(row, 0)
+    for i in range(cpython.list_size(rows)):
+        row, first = cpython.list_item(rows, i), end
+        found, cursor, name, number = cpython.next_item(row, 0)
         while found:
             code, is_sound = _code(name)
-            value = objects.as_float(number)
+            value = cpython.as_float(number)
             if not is_sound or (value == -1.0 and failed()) or end == len(values):
                 return False
             end = _put(values, indices, first, end, seen, scramble(code) & np.uint64(mask), value)
-            found, cursor, name, number = objects.next_item(row, cursor)
+            found, cursor, name, number = cpython.next_item(row, cursor)
         starts[i + 1] = end
     return True
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from onlinelin.data.columns import Columns, as_rows
+from onlinelin.data.named_rows import NamedRows
 from onlinelin.engine.batch import FLOAT64, UINT32, array_types
-from onlinelin.engine.compiler import Compiled, entry_point, vector
 from onlinelin.engine.rows import column, is_finite, row_at
 from onlinelin.engine.state import FIRST, Floats
 from onlinelin.errors import InputError
 from onlinelin.features.transform import Commit, Transform
-from onlinelin.model.columns import Columns, as_rows
-from onlinelin.model.named_rows import NamedRows
+from onlinelin.jit.compiler import Compiled, entry_point, vector
 
 _WIDEST_SPARSE = 2048
 _COUNT, _MEAN, _SPREAD = range(3)

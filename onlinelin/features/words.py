@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from onlinelin.engine import objects
-from onlinelin.engine.compiler import Compiled, entry_point, integer, jitable, vector
-from onlinelin.engine.objects import OBJECT, address, failed
+from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import InputError
 from onlinelin.features.transform import Transform
-from onlinelin.model.named_rows import NamedRows
+from onlinelin.jit import cpython
+from onlinelin.jit.compiler import Compiled, entry_point, integer, jitable, vector
+from onlinelin.jit.cpython import OBJECT, address, failed
 
 _UNKNOWN, _SEPARATOR, _LETTER = range(3)
 _KINDS = np.zeros(sys.maxunicode + 1, np.uint8)  # filled in as characters are met
@@ -29,13 +29,13 @@ _new_float = types.ExternalFunction("PyFloat_FromDouble", OBJECT(types.float64))
 def _count(bag: Any, letters: Any, start: int, stop: int, one: Any) -> None:
     name = _new_text(4, letters[start:].ctypes.data, stop - start)
     if address(name):
-        old = objects.dict_get(bag, name)
-        count = _new_float(objects.as_float(old) + 1.0) if address(old) else one
+        old = cpython.dict_get(bag, name)
+        count = _new_float(cpython.as_float(old) + 1.0) if address(old) else one
         if address(count):
-            objects.dict_set(bag, name, count)
+            cpython.dict_set(bag, name, count)
             if address(old):
-                objects.release(count)
-        objects.release(name)
+                cpython.release(count)
+        cpython.release(name)
 
 
 def _fill(bag: Any, text: Any, ngrams: int, kinds: Any, letters: Any, starts: Any, one: Any) -> int:

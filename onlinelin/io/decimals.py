@@ -7,9 +7,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from onlinelin.engine.compiler import instruction, integer, jitable
-from onlinelin.engine.primitives import float_of
 from onlinelin.io.tokens import byte, trailing_zeros, word_at
+from onlinelin.jit.compiler import instruction, integer, jitable
+from onlinelin.jit.primitives import float_of
 
 _PLUS, _MINUS, _DOT, _ZERO, _E = b"+-.0e"
 _WHOLE_TENS = np.array([10**power for power in range(9)], np.uint64)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import FileError
 from onlinelin.io.cells import (
     DRESSED_NUMBER,
@@ -23,7 +24,6 @@ from onlinelin.io.examples import Examples, as_labels
 from onlinelin.io.layout import Layout
 from onlinelin.io.options import Options
 from onlinelin.io.sources import Source
-from onlinelin.model.named_rows import NamedRows
 
 _TRUTHS = ("false", "true")  # each program has its own letter case for these
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import DivergenceError, FileError, OnlinelinError
-from onlinelin.model.named_rows import NamedRows
 
 
 @dataclass(frozen=True, eq=False)

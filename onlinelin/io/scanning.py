@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from onlinelin.engine.compiler import Compiled, entry_point, jitable
 from onlinelin.engine.state import Floats
 from onlinelin.errors import FileError
 from onlinelin.io.ahead import two_at_a_time
@@ -16,6 +15,7 @@ from onlinelin.io.decimals import number
 from onlinelin.io.examples import as_labels
 from onlinelin.io.sources import LineTooLong, Source
 from onlinelin.io.tokens import BAR, NEWLINE, PADDING, RETURN, SPACE, TAB, count
+from onlinelin.jit.compiler import Compiled, entry_point, jitable
 
 BLOCK_BYTES = 2**21
 _NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")

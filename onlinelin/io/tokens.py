@@ -9,7 +9,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from onlinelin.engine.compiler import instruction, integer, jitable
+from onlinelin.jit.compiler import instruction, integer, jitable
 
 NEWLINE, RETURN, SPACE, TAB, HASH, COLON, BAR, QUOTE, CARET = b"\n\r \t#:|'^"
 _WINDOW = 32

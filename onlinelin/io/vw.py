@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.engine.compiler import integer, jitable
-from onlinelin.engine.primitives import prefetch, scramble
+from onlinelin.data.named_rows import NamedRows
 from onlinelin.io import scanning
 from onlinelin.io.examples import Examples
 from onlinelin.io.options import Options
@@ -36,7 +35,8 @@ from onlinelin.io.tokens import (
     token_end,
     word_at,
 )  # fmt: skip
-from onlinelin.model.named_rows import NamedRows
+from onlinelin.jit.compiler import integer, jitable
+from onlinelin.jit.primitives import prefetch, scramble
 
 _NO_BAR, _NO_NAME, _EXTRA_FIELD = 1, 2, 3
 _CAUSES = {

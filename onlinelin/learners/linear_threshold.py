@@ -5,12 +5,12 @@ from dataclasses import field, replace
 from typing import ClassVar
 
 from onlinelin import links
+from onlinelin.data.columns import Columns
 from onlinelin.engine.machine import Design
 from onlinelin.engine.spaces.link import link_space
 from onlinelin.errors import require
 from onlinelin.learners.perceptron import MistakeDriven
 from onlinelin.limits import MAX_FEATURES
-from onlinelin.model.columns import Columns
 
 
 class LinkLearner(MistakeDriven):

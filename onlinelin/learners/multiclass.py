@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from onlinelin import losses
+from onlinelin.data.columns import Columns, as_rows
+from onlinelin.data.labels import Label, Labels
 from onlinelin.engine import heads
 from onlinelin.engine.machine import Design
 from onlinelin.engine.state import Floats
 from onlinelin.errors import require
 from onlinelin.learners.perceptron import Perceptron
-from onlinelin.model.columns import Columns, as_rows
-from onlinelin.model.labels import Label, Labels
 from onlinelin.model.learner import MISSED, Learner
 from onlinelin.model.rule_learner import ClassesField, Classifier
 

@@ -4,11 +4,11 @@ import math
 
 from onlinelin import kernels
 from onlinelin.engine import heads
-from onlinelin.engine.compiler import jitable
 from onlinelin.engine.machine import Design
 from onlinelin.engine.spaces import euclidean
 from onlinelin.engine.step import PASS, Round, Step, step
 from onlinelin.errors import require
+from onlinelin.jit.compiler import jitable
 from onlinelin.model.rule_learner import Classifier, Regressor, RuleLearner
 
 

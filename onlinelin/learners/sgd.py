@@ -9,14 +9,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from onlinelin import losses
+from onlinelin.data.labels import Label
 from onlinelin.engine import heads
-from onlinelin.engine.compiler import jitable
 from onlinelin.engine.machine import Design
 from onlinelin.engine.spaces import euclidean
 from onlinelin.engine.state import Floats
 from onlinelin.engine.step import Round, Step, decay, step
 from onlinelin.errors import require
-from onlinelin.model.labels import Label
+from onlinelin.jit.compiler import jitable
 from onlinelin.model.rule_learner import Classifier, Regressor, RuleLearner
 
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.engine import viterbi
+from onlinelin.data.labels import Labels
+from onlinelin.data.sentences import decode_tags, encode_tags, encode_text
 from onlinelin.engine.machine import aligned_zeros
-from onlinelin.engine.name_index import NameIndex
 from onlinelin.engine.state import Floats
-from onlinelin.engine.viterbi import COUNTERS, Chain
+from onlinelin.engine.tagging import viterbi
+from onlinelin.engine.tagging.name_index import NameIndex
+from onlinelin.engine.tagging.viterbi import COUNTERS, Chain
 from onlinelin.errors import InputError
 from onlinelin.limits import MAX_TAGS, MAX_WEIGHTS
-from onlinelin.model.labels import Labels
 from onlinelin.model.rounds import Counted, importance_weights, require_epochs
 from onlinelin.model.rule_learner import ClassesField
-from onlinelin.model.sentences import decode_tags, encode_tags, encode_text
 from onlinelin.model.trace import SentenceTrace
 
 _UPDATES = {"perceptron": viterbi.PERCEPTRON, "hinge": viterbi.HINGE, "direct": viterbi.DIRECT}

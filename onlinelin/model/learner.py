@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from onlinelin.data.columns import Columns, as_rows
+from onlinelin.data.labels import Label, Labels
 from onlinelin.engine.batch import Batch, Layout
-from onlinelin.engine.compiler import Compiled
-from onlinelin.engine.kernel_machine import KernelMachine
+from onlinelin.engine.kernel.machine import KernelMachine
 from onlinelin.engine.machine import Design, Machine
 from onlinelin.engine.state import DIVERGED, FIRST, GUESS, Floats
 from onlinelin.errors import DivergenceError, InputError
+from onlinelin.jit.compiler import Compiled
 from onlinelin.model import shortcuts
-from onlinelin.model.columns import Columns, as_rows
-from onlinelin.model.labels import Label, Labels
 from onlinelin.model.rounds import UNWEIGHTED, Counted, importance_weights, require_epochs
 from onlinelin.model.trace import Trace
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, field, replace
 from typing import Any, ClassVar
 
+from onlinelin.data.labels import BinaryLabels, Label, Labels, Numbers
 from onlinelin.engine import heads
-from onlinelin.engine.compiler import jitable, may_read
 from onlinelin.engine.machine import Design
 from onlinelin.engine.spaces import Space, euclidean
 from onlinelin.engine.step import Round, Step
-from onlinelin.model.labels import BinaryLabels, Label, Labels, Numbers
+from onlinelin.jit.compiler import jitable, may_read
 from onlinelin.model.learner import Learner
 
 

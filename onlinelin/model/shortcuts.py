@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from onlinelin.data.columns import Columns
 from onlinelin.engine.batch import FLOAT64, UINT32, Batch, Layout, folder, loop_dtype
-from onlinelin.engine.compiler import Compiled
 from onlinelin.engine.machine import Machine
-from onlinelin.engine.objects import list_gatherer
-from onlinelin.model.columns import Columns
+from onlinelin.jit.compiler import Compiled
+from onlinelin.jit.cpython import list_gatherer
 
 Shortcut = Callable[[Any, Any, Any], Any]
 Bind = Callable[[Layout], Compiled]

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from onlinelin.data.labels import Labels, Numbers
+from onlinelin.data.sentences import decode_tags
 from onlinelin.engine.state import GUESS, MISTAKE, UPDATE, Floats
-from onlinelin.engine.viterbi import ERROR
-from onlinelin.model.labels import Labels, Numbers
-from onlinelin.model.sentences import decode_tags
+from onlinelin.engine.tagging.viterbi import ERROR
 
 
 class Trace:

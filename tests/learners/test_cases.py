@@ -11,7 +11,8 @@ from scipy import sparse
 
 import onlinelin as ol
 from onlinelin import catalog
-from onlinelin.engine import batch, compiler
+from onlinelin.engine import batch
+from onlinelin.jit import compiler
 from tests.zoo import stream
 
 

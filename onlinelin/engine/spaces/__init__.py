@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from onlinelin.engine.compiler import Compiled, jitable
 from onlinelin.engine.rows import Row
 from onlinelin.engine.state import State
+from onlinelin.jit.compiler import Compiled, jitable
 
 
 @jitable

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.engine.compiler import integer, jitable
-from onlinelin.engine.primitives import accumulate, inner
 from onlinelin.engine.rows import Row, entry, over_row
 from onlinelin.engine.spaces import Space
 from onlinelin.engine.spaces.euclidean import plain_score
 from onlinelin.engine.state import FIRST, Floats, State
 from onlinelin.engine.step import Step
+from onlinelin.jit.compiler import integer, jitable
+from onlinelin.jit.primitives import accumulate, inner
 
 
 @over_row

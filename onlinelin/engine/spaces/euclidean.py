@@ -4,11 +4,11 @@ import math
 from functools import cache
 from typing import Any
 
-from onlinelin.engine.compiler import Compiled, jitable
 from onlinelin.engine.rows import Row, add, dot, over_row
 from onlinelin.engine.spaces import Space, no_norm
 from onlinelin.engine.state import FIRST, State
 from onlinelin.engine.step import Step
+from onlinelin.jit.compiler import Compiled, jitable
 
 
 @jitable

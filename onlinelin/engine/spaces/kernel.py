@@ -3,13 +3,13 @@
 import math
 from functools import cache
 
-from onlinelin.engine.compiler import Compiled, fused, jitable
-from onlinelin.engine.primitives import inner
+from onlinelin.engine.kernel.store import keep_example, multiply
 from onlinelin.engine.rows import Row, squared_norm
 from onlinelin.engine.spaces import Space, no_norm
 from onlinelin.engine.state import State
 from onlinelin.engine.step import Step
-from onlinelin.engine.store import keep_example, multiply
+from onlinelin.jit.compiler import Compiled, fused, jitable
+from onlinelin.jit.primitives import inner
 
 # With a tracked norm, this plane holds f(x_s), so that ‖f‖² = Σ α_s f(x_s) can be summed afresh in O(slots).
 VALUES = 1

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.engine.compiler import Compiled, jitable
-from onlinelin.engine.primitives import exp2, log2, multiply_add
 from onlinelin.engine.rows import Row, entry, first_over_row, over_row
 from onlinelin.engine.spaces import Space, no_norm, plain_length
 from onlinelin.engine.spaces.euclidean import cap
 from onlinelin.engine.state import FIRST, State
 from onlinelin.engine.step import Step
+from onlinelin.jit.compiler import Compiled, jitable
+from onlinelin.jit.primitives import exp2, log2, multiply_add
 
 CACHE, THETA, MASS = 0, 1, 2
 _LARGEST, _SMALLEST = sys.float_info.max, sys.float_info.min

@@ -11,8 +11,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from onlinelin.engine.compiler import instruction
-from onlinelin.engine.primitives import emit_prefetch
+from onlinelin.jit.compiler import instruction
+from onlinelin.jit.primitives import emit_prefetch
 
 LANES = 8
 _BYTES_AHEAD = 8192

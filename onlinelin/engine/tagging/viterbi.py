@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from onlinelin.engine.compiler import Compiled, entry_point, integer, jitable
-from onlinelin.engine.lanes import dense_add, max_plus
-from onlinelin.engine.primitives import prefetch, span
 from onlinelin.engine.state import MISTAKE, UPDATE, Floats
+from onlinelin.jit.compiler import Compiled, entry_point, integer, jitable
+from onlinelin.jit.primitives import prefetch, span
+from onlinelin.jit.simd import dense_add, max_plus
 
 PERCEPTRON, HINGE, DIRECT = range(3)
 ERROR = 4

@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import onlinelin as ol
 from onlinelin import distributed
-from tests.commands.test_train import libsvm
-from tests.sequences.test_structured import as_table, sentences
+from tests.cli.test_train import libsvm
+from tests.learners.test_structured import as_table, sentences
 from tests.zoo import as_dicts, as_frame, positional_weights, stream, with_one
 
 pytestmark = pytest.mark.xdist_group("mixing")

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from onlinelin.engine import objects
-from onlinelin.engine.compiler import Compiled, entry_point, jitable, vector
-from onlinelin.engine.objects import OBJECT, address, failed, list_item, list_size, object_at
-from onlinelin.engine.primitives import prefetch, prefetch_address
+from onlinelin.jit import cpython
+from onlinelin.jit.compiler import Compiled, entry_point, jitable, vector
+from onlinelin.jit.cpython import OBJECT, address, failed, list_item, list_size, object_at
+from onlinelin.jit.primitives import prefetch, prefetch_address
 
 _HASH, _ADDRESS, _NUMBER, _WORDS = range(4)  # a slot's words
 _AHEAD = 12
@@ -63,7 +63,7 @@ def _add_all(names: Any, numbers: Any, starts: Any, tokens: Any) -> int:
     for t in range(list_size(tokens)):
         token = list_item(tokens, t)
         for k in range(list_size(token)):
-            number = objects.number_of(names, list_item(token, k), True)
+            number = cpython.number_of(names, list_item(token, k), True)
             if number < 0 or position == len(numbers):
                 return -1
             numbers[position] = number
@@ -84,7 +84,7 @@ def _slot_of(slots: Any, mask: int, code: int, name: Any) -> int:
     while True:
         place = _place(mask, probe)
         held = slots[place + _ADDRESS]
-        if not held or (slots[place + _HASH] == code and objects.are_equal(object_at(held), name)):
+        if not held or (slots[place + _HASH] == code and cpython.are_equal(object_at(held), name)):
             return place
         probe += 1
 
@@ -92,7 +92,7 @@ def _slot_of(slots: Any, mask: int, code: int, name: Any) -> int:
 def _insert(slots: Any, count: int, latest_first: Any) -> None:
     for k in range(list_size(latest_first)):
         name = list_item(latest_first, k)
-        code = objects.hash_of(name)
+        code = cpython.hash_of(name)
         place = _slot_of(slots, len(slots) // _WORDS - 1, code, name)
         slots[place + _HASH], slots[place + _ADDRESS], slots[place + _NUMBER] = code, address(name), count - 1 - k
 
@@ -103,7 +103,7 @@ def _find_all(slots: Any, scratch: Any, numbers: Any, starts: Any, tokens: Any) 
         token = list_item(tokens, t)
         for k in range(list_size(token)):
             name = list_item(token, k)
-            code = objects.hash_of(name)
+            code = cpython.hash_of(name)
             if (code == -1 and failed()) or total == len(numbers):
                 return -1
             scratch[2 * total], scratch[2 * total + 1] = code, address(name)

@@ -19,7 +19,7 @@ import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic, overload, register_jitable
 
-from onlinelin.engine.shortened import InlineOnly, QuickCache
+from onlinelin.jit.numba_private import InlineOnly, QuickCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 Compiled = Callable[..., Any]

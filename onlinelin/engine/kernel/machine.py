@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from onlinelin.engine.batch import Batch
+from onlinelin.engine.kernel.store import EVICTED, Postings, Store
 from onlinelin.engine.machine import Machine, aligned_zeros
 from onlinelin.engine.state import FIRST, Floats, State
-from onlinelin.engine.store import EVICTED, Postings, Store
 from onlinelin.errors import InputError
 
 _WIDEST_MATRIX = 1024  # sparse examples up to this width are stored dense, which is faster to multiply

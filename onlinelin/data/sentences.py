@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.engine.name_index import NameIndex
-from onlinelin.engine.viterbi import Text
+from onlinelin.data.labels import Labels
+from onlinelin.engine.tagging.name_index import NameIndex
+from onlinelin.engine.tagging.viterbi import Text
 from onlinelin.errors import InputError
 from onlinelin.limits import MAX_TAGS
-from onlinelin.model.labels import Labels
 
 
 def listed(items: Any, what: str, row: int | None = None) -> list[Any]:

@@ -181,5 +181,5 @@ def test_numbers_equal_floats(file):
 
 
 def test_damaged_input_is_read_rightly_or_refused_with_bounds_checking_on():
-    counts = python("-m", "tests.files.fuzz", NUMBA_BOUNDSCHECK=1).stdout.split()
+    counts = python("-m", "tests.io.fuzz", NUMBA_BOUNDSCHECK=1).stdout.split()
     assert min(map(int, counts)) > 200

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.engine.compiler import by_type, fused, integer, jitable
-from onlinelin.engine.primitives import bits_of, scramble
 from onlinelin.engine.rows import Row, entry
 from onlinelin.engine.state import FIRST, Floats, State
+from onlinelin.jit.compiler import by_type, fused, integer, jitable
+from onlinelin.jit.primitives import bits_of, scramble
 
 EVICTED = 0
 

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from onlinelin.engine.compiler import fused, instruction, jitable, reordered
+from onlinelin.jit.compiler import fused, instruction, jitable, reordered
 
 LN2 = math.log(2.0)
 _EXP_SERIES = tuple(LN2**n / math.factorial(n) for n in range(13, 0, -1))

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from onlinelin.data.named_rows import NamedRows
 from onlinelin.engine.batch import Batch, sparse_batch
-from onlinelin.engine.compiler import Compiled
-from onlinelin.engine.objects import RecentKeys, dict_gatherer
 from onlinelin.engine.state import BAD_INDICES
 from onlinelin.errors import InputError
+from onlinelin.jit.compiler import Compiled
+from onlinelin.jit.cpython import RecentKeys, dict_gatherer
 from onlinelin.limits import MAX_FEATURES
-from onlinelin.model.named_rows import NamedRows
 
 
 class Columns:

@@ -46,7 +46,7 @@ import onlinelin
 heavy = {"sklearn", "pandas", "matplotlib", "scipy.sparse", "duckdb", "river", "dask"} & set(sys.modules)
 model = onlinelin.Perceptron()
 model.learn_one([2.0], 1)
-from onlinelin.engine.compiler import _entry_points
+from onlinelin.jit.compiler import _entry_points
 print(model.weights, heavy, {dispatcher.stats.cache_path for dispatcher, _ in _entry_points.values()})
 """
     assert python("-c", program).stdout.strip() == "[2.] set() {None}"

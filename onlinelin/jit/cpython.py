@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import NativeValue, models, register_model, unbox
 
-from onlinelin.engine.compiler import Compiled, entry_point, instruction, jitable, vector
+from onlinelin.jit.compiler import Compiled, entry_point, instruction, jitable, vector
 
 
 class ObjectPointer(types.Opaque):

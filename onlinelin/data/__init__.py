@@ -1,0 +1,1 @@
+"""Users' rows and labels, as the arrays that the engine reads."""

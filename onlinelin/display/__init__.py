@@ -1,0 +1,1 @@
+"""Text tables and the style of plots, which `bounds` shares."""

@@ -1,0 +1,1 @@
+"""Tools for Numba that know nothing of learning."""
