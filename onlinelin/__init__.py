@@ -5,8 +5,8 @@ from typing import Any
 
 from onlinelin import kernels, links, losses
 from onlinelin.data.named_rows import NamedRows
-from onlinelin.engine.step import PASS, Round, Step, decay, step
-from onlinelin.errors import DivergenceError, FileError, InputError, OnlinelinError, ParameterError
+from onlinelin.engine.step import PASS, Feature, Round, Step, decay, step
+from onlinelin.errors import DivergenceError, FileError, InputError, OnlinelinError, ParameterError, TooWideError
 from onlinelin.learners.alma import ALMA
 from onlinelin.learners.linear_threshold import (
     BalancedWinnow,
@@ -29,10 +29,12 @@ from onlinelin.learners.romma import ROMMA
 from onlinelin.learners.second_order import AROW, SCW, SecondOrderPerceptron
 from onlinelin.learners.sgd import SGD, SGDRegressor
 from onlinelin.learners.structured import StructuredPerceptron
+from onlinelin.model.base import Model
+from onlinelin.model.component import per_feature, state
 from onlinelin.model.learner import Learner
 from onlinelin.model.rule_learner import Classifier, Regressor
-from onlinelin.model.saving import load
 from onlinelin.model.trace import Trace
+from onlinelin.saving import load
 
 __version__ = "0.1.0"
 
@@ -46,12 +48,14 @@ __all__ = [
     "BalancedWinnow",
     "Classifier",
     "DivergenceError",
+    "Feature",
     "FileError",
     "InputError",
     "KernelPerceptron",
     "Learner",
     "LinearThreshold",
     "MarginPerceptron",
+    "Model",
     "Multiclass",
     "NamedRows",
     "NormalizedWinnow",
@@ -70,6 +74,7 @@ __all__ = [
     "SecondOrderPerceptron",
     "Step",
     "StructuredPerceptron",
+    "TooWideError",
     "Trace",
     "VotedPerceptron",
     "Winnow",
@@ -78,6 +83,8 @@ __all__ = [
     "links",
     "load",
     "losses",
+    "per_feature",
+    "state",
     "step",
 ]
 

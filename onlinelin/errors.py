@@ -19,6 +19,10 @@ class InputError(OnlinelinError, ValueError):
     """Data was refused, and the model is as it was before the call."""
 
 
+class TooWideError(InputError):
+    """The rows have more features than a fixed width, or a full covariance, allows."""
+
+
 class ParameterError(OnlinelinError, ValueError):
     """A parameter is out of range, or two parts cannot be combined."""
 

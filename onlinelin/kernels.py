@@ -4,12 +4,12 @@ With `fit_intercept=True` a learner adds 1 to its kernel.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
+from onlinelin.engine.kernel.eviction import AT_RANDOM
 from onlinelin.engine.machine import Design
 from onlinelin.engine.spaces.kernel import kernel_space
 from onlinelin.engine.state import Floats
@@ -18,6 +18,7 @@ from onlinelin.jit.compiler import Compiled, fused, jitable
 from onlinelin.jit.primitives import LN2, exp2
 from onlinelin.limits import MAX_GRAPH_VERTICES
 from onlinelin.model.component import Component
+from onlinelin.model.parameters import Count, NotNegative, Positive, Range
 
 __all__ = ["RBF", "Graph", "Linear", "Polynomial"]
 
@@ -26,7 +27,7 @@ class Kernel(Component):
     """The base of the kernels."""
 
     def _value(self) -> Compiled:
-        """K as a compiled function of x·x′, ‖x‖², ‖x′‖², gamma and coef0."""
+        """Return K as a compiled function of x·x′, ‖x‖², ‖x′‖², gamma and coef0."""
         return _product
 
 
@@ -56,14 +57,9 @@ def _polynomial(degree: int) -> Compiled:
 class Polynomial(Kernel):
     """K(x, x′) = (gamma·x·x′ + coef0)^degree."""
 
-    degree: int = 2
-    gamma: float = 1.0
-    coef0: float = 1.0
-
-    def _check(self) -> None:
-        self._require_count("degree", 1, 100)
-        self._require_number("gamma", 0)
-        self._require_number("coef0", 0, closed=True)
+    degree: Annotated[int, Range(at_least=1, at_most=100)] = 2
+    gamma: Positive = 1.0
+    coef0: NotNegative = 1.0
 
     def _value(self) -> Compiled:
         return _polynomial(int(self.degree))
@@ -78,10 +74,7 @@ def _gaussian(product: float, first: float, second: float, gamma: float, coef0: 
 class RBF(Kernel):
     """K(x, x′) = exp(−gamma·‖x − x′‖²). No gamma suits all data; 1/(width × variance) is a fair start."""
 
-    gamma: float
-
-    def _check(self) -> None:
-        self._require_number("gamma", 0)
+    gamma: Positive
 
     def _value(self) -> Compiled:
         return _gaussian
@@ -96,8 +89,8 @@ class Graph(Kernel):
     """
 
     edges: Any
-    n_vertices: int | None = None
-    b: float = 1.0
+    n_vertices: Count | None = None
+    b: Positive = 1.0
 
     def __post_init__(self) -> None:
         self.edges = np.array(self.edges, np.float64)
@@ -142,7 +135,6 @@ class Graph(Kernel):
             np.isfinite(edges).all() and (edges[:, 2:] > 0).all(),
             "edges must be finite, with positive weights",
         )
-        self._require_number("b", 0)
         ends = edges[:, :2]
         require(
             ((ends >= 0) & (ends < self.size) & (ends % 1 == 0)).all(),
@@ -168,17 +160,16 @@ def require_kernel(kernel: Any) -> None:
 
 
 def kernelised(
-    design: Design, kernel: KernelLike, *, budget: int | None = None, seed: int = 0,
-    tracks_norm: bool = False, merges: bool = True,
-) -> Design:  # fmt: skip
-    """The same rule in the kernel's space."""
-    is_compiled = not callable(kernel)
+    design: Design, kernel: KernelLike, *, budget: int | None = None, seed: int = 0, merges: bool = True
+) -> Design:
+    """Return the same rule in the kernel's space."""
+    tracks_norm = bool(design.needs & {"keep", "limit", "w_squared"})
+    require(not (tracks_norm and budget), "a budget evicts at random, so its rule cannot shrink w or read its norm")
     value = kernel._value() if isinstance(kernel, Kernel) else _product
-    shape = {name: getattr(kernel, name, 0.0) for name in ("gamma", "coef0") if is_compiled}
-    return replace(
-        design,
-        space=kernel_space(value, tracks_norm, merges),
-        ledger={**design.ledger, **shape, "budget": budget or 0, "seed": seed},
+    shape = {} if callable(kernel) else {name: getattr(kernel, name, 0.0) for name in ("gamma", "coef0")}
+    return design.but(
+        space=kernel_space(value, AT_RANDOM, tracks_norm, merges),
+        settings={**shape, "budget": budget or 0, "seed": seed},
         has_kernel=True,
         has_weights=isinstance(kernel, Linear),
         gram=kernel if callable(kernel) else None,

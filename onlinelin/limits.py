@@ -20,3 +20,6 @@ MAX_LINE_BYTES = 64 * 2**20
 
 MAX_TAGS = 4_096
 """Tags of a structured Perceptron. Each token costs their square."""
+
+MAX_TRACE = 2**28
+"""Rounds in the trace of several epochs (3.2 GB). `trace=False` lifts it."""

@@ -4,19 +4,23 @@ They are the rows of the table in Gentile and Warmuth, "Linear hinge loss and av
 """
 
 import math
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 from onlinelin.engine.spaces.link import LinkFunctions
 from onlinelin.jit.compiler import fused, jitable
 from onlinelin.jit.primitives import LN2, exp2, exp2m1, log2
 from onlinelin.model.component import Component
+from onlinelin.model.parameters import Range
 
 __all__ = ["Balanced", "Exponential", "Identity", "PNorm", "Softmax"]
 
 Shape = tuple[float, float, float]
+Order = Annotated[float, Range(at_least=2, at_most=1000)]
+"""The p of a p-norm."""
 
 # A score this small beside its terms is a tie: where equal weights cancel exactly, and where they are rounded.
-_EXACT, _ROUNDED = 2.0**-96, 2.0**-46
+_EXACT = 2.0**-96
+_ROUNDED = 2.0**-46
 
 
 class Link(Component):
@@ -30,7 +34,7 @@ class Link(Component):
     """How many constant features make an intercept."""
     _functions: ClassVar[LinkFunctions]
 
-    def _ledger(self, rate: float) -> dict[str, float]:
+    def _settings(self, rate: float) -> dict[str, float]:
         return {"slope": rate / LN2, "resolution": _EXACT}
 
 
@@ -101,23 +105,21 @@ class Identity(Link):
     can_grow = True
     _functions = LinkFunctions(_power_level, _linear, _unnormalised, _zeros)
 
-    def _ledger(self, rate: float) -> dict[str, float]:
+    def _settings(self, rate: float) -> dict[str, float]:
         return {"slope": rate, "p": 2.0, "resolution": _EXACT if math.log2(rate).is_integer() else _ROUNDED}
 
 
 class Exponential(Link):
     """w = start·exp(θ): Winnow."""
 
-    start: float = 1.0
+    start: Annotated[float, Range(at_least=1e-18, at_most=1e18)] = 1.0
 
     is_signed = False
     _functions = LinkFunctions(_exponent, _exponential, _unnormalised, lambda start, _: (2.0**start, 2.0**start, 1.0))
 
-    def _check(self) -> None:
-        self._require_number("start", 1e-18, 1e18, closed=True)
-
-    def _ledger(self, rate: float) -> dict[str, float]:
-        slope, start = rate / LN2, math.log2(self.start)
+    def _settings(self, rate: float) -> dict[str, float]:
+        slope = rate / LN2
+        start = math.log2(self.start)
         is_exact = slope.is_integer() and start.is_integer()
         return {"slope": slope, "start": start, "resolution": _EXACT if is_exact else _ROUNDED}
 
@@ -141,13 +143,10 @@ class Balanced(Link):
 class PNorm(Link):
     """w = sign(θ)·|θ|^(p−1)/‖θ‖_p^(p−2): the p-norm Perceptron."""
 
-    p: float
+    p: Order
 
     can_grow = True
     _functions = LinkFunctions(_power_level, _power, _by_p_norm, _zeros)
 
-    def _check(self) -> None:
-        self._require_number("p", 2, 1000, closed=True)
-
-    def _ledger(self, rate: float) -> dict[str, float]:
+    def _settings(self, rate: float) -> dict[str, float]:
         return {"slope": rate, "p": self.p, "resolution": _ROUNDED}

@@ -11,8 +11,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from onlinelin.model.parameters import Range
+
 F = TypeVar("F", bound=Callable[..., Any])
 _ROOT2 = math.sqrt(2.0)
+_POSITIVE = Range(above=0)
 
 
 class Trainable(NamedTuple):
@@ -21,8 +24,8 @@ class Trainable(NamedTuple):
     """The derivative at one point, given the loss's parameter. It is compiled."""
     default: float | None
     """The parameter's default, if the loss has one."""
-    allowed: tuple[float, float]
-    """The parameter lies strictly between these."""
+    allowed: Range
+    """The parameter's range."""
 
 
 MARGIN_LOSSES: dict[str, Trainable] = {}
@@ -32,7 +35,7 @@ REGRESSION_LOSSES: dict[str, Trainable] = {}
 def _trainable(
     family: dict[str, Trainable],
     slope: Callable[[float, float], float],
-    allowed: tuple[float, float] = (0, math.inf),
+    allowed: Range = _POSITIVE,
 ) -> Callable[[F], F]:
     def register(value: F) -> F:
         _, *parameter = inspect.signature(value).parameters.values()
@@ -117,7 +120,7 @@ def exponential(m: ArrayLike) -> Any:
     return np.exp(np.negative(m, dtype=np.float64))
 
 
-@_trainable(MARGIN_LOSSES, lambda m, s: -1.0 if s < m < 1.0 else 0.0, (-math.inf, 0))
+@_trainable(MARGIN_LOSSES, lambda m, s: -1.0 if s < m < 1.0 else 0.0, Range(below=0))
 def ramp(m: ArrayLike, s: float = -1.0) -> Any:
     """min(1 − s, h). It is not convex, and with s ≥ 0 it would never leave w = 0."""
     return np.minimum(1.0 - s, hinge(m))
@@ -126,7 +129,7 @@ def ramp(m: ArrayLike, s: float = -1.0) -> Any:
 @_trainable(
     MARGIN_LOSSES,
     lambda m, k: -((1.0 + max(1.0 - m, 10.0 ** (-300.0 / k)) ** -k) ** (1.0 / k - 1.0)) if m < 1.0 else 0.0,
-    (1, math.inf),
+    Range(above=1),
 )
 def hinge_logitron(m: ArrayLike, k: float = 4.0) -> Any:
     """(1 + hᵏ)^(1/k) − 1, after the description in the abstract of Woo's "Logitron" (2019)."""
@@ -158,13 +161,13 @@ def log_cosh(e: ArrayLike) -> Any:
     return np.logaddexp(e, np.negative(e)) - math.log(2.0)
 
 
-@_trainable(REGRESSION_LOSSES, lambda e, quantile: 1.0 - quantile if e > 0.0 else -quantile, (0, 1))
+@_trainable(REGRESSION_LOSSES, lambda e, quantile: 1.0 - quantile if e > 0.0 else -quantile, Range(above=0, below=1))
 def pinball(e: ArrayLike, quantile: float = 0.5) -> Any:
     """max((1 − τ)e, −τe), which is least at the quantile τ."""
     return np.maximum(np.multiply(1.0 - quantile, e), np.multiply(-quantile, e))
 
 
-@_trainable(REGRESSION_LOSSES, lambda e, epsilon: np.sign(e) if abs(e) > epsilon else 0.0, (-5e-324, math.inf))
+@_trainable(REGRESSION_LOSSES, lambda e, epsilon: np.sign(e) if abs(e) > epsilon else 0.0, Range(at_least=0))
 def epsilon_insensitive(e: ArrayLike, epsilon: float = 0.1) -> Any:
     """max(0, |e| − ε)."""
     return np.maximum(0.0, np.fabs(e) - epsilon)

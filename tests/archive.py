@@ -8,7 +8,7 @@ from scipy import sparse
 
 import onlinelin as ol
 from onlinelin.features import BagOfWords, Hasher, Pipeline, Standardizer
-from onlinelin.model.saving import VERSION
+from onlinelin.model.archive import VERSION
 from tests.zoo import WIDTH, ZOO, as_dicts
 
 FOLDER = Path(__file__).parent / "saved"

@@ -121,6 +121,48 @@ class Relaxation(ol.Classifier):
         return ol.step(self.overshoot * (1 - at.margin) / at.x_squared)
 
 
+class Counting(ol.Classifier):
+    """A user's rule with state: a Perceptron whose steps shrink with the mistakes, and with each feature's."""
+
+    mistakes = ol.state(0.0)
+    moves = ol.per_feature(1.0)
+
+    def rule(self, at):
+        if at.margin > 0:
+            return ol.PASS
+        self.mistakes += 1
+        return ol.step(at.weight)
+
+    def feature_rule(self, feature):
+        feature.weight += feature.push / (feature.moves * math.sqrt(self.mistakes))
+        feature.moves += 1
+
+
+def counting(X, y):
+    w, moves, mistakes = np.zeros(X.shape[1]), np.ones(X.shape[1]), 0
+    for x, label in zip(X, y, strict=True):
+        score = w @ x
+        yield score, label * score <= 0
+        if label * score <= 0:
+            mistakes += 1
+            w += label * x / (moves * math.sqrt(mistakes))
+            moves += x != 0
+    return w
+
+
+class Scaled(ol.features.Transform):
+    """A user's transform with state: each value over the largest that its name has had."""
+
+    largest = ol.state({})
+
+    def transform_one(self, x):
+        return {name: value / self.largest.get(name, 1.0) for name, value in x.items()}
+
+    def learn_one(self, x):
+        for name, value in x.items():
+            self.largest[name] = max(self.largest.get(name, 1.0), abs(value))
+
+
 CUBIC, GAUSSIAN, THREE = kernels.Polynomial(3, gamma=0.5, coef0=2), kernels.RBF(0.3), {"classes": (0, 1, 2)}
 
 ZOO = {
@@ -167,6 +209,7 @@ ZOO = {
     "pa-regressor": Specimen(ol.PassiveAggressiveRegressor("PA-II"), linear(ref.pa_regression, "PA-II", 1, 0.1)),
     "sgd-regressor": Specimen(ol.SGDRegressor(), linear(ref.sgd, lambda score, label: score - label, None)),
     "own-rule": Specimen(Relaxation(), linear(ref.passive_aggressive, "PA")),
+    "own-state": Specimen(Counting(), linear(counting)),
     "joint-perceptron": Specimen(ol.Multiclass(**THREE), linear(ref.joint, 3, lambda m, q: 1 if m <= 0 else None)),
     "joint-pa": Specimen(
         ol.Multiclass(ol.PassiveAggressive("PA"), **THREE),

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from onlinelin.errors import FileError, require
-from onlinelin.model.saving import load_with_run, save
+from onlinelin.saving import load_with_run, save
 
 
 class Checkpoints:

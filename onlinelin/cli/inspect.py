@@ -10,7 +10,7 @@ from onlinelin.cli.arguments import Json
 from onlinelin.cli.console import print_json
 from onlinelin.cli.saved import counters
 from onlinelin.display.text import table
-from onlinelin.model.saving import load_with_run
+from onlinelin.saving import load_with_run
 
 
 def inspect(

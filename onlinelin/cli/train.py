@@ -19,7 +19,7 @@ from onlinelin.cli.survey import SORTED, Survey
 from onlinelin.display.text import table
 from onlinelin.errors import require
 from onlinelin.evaluation import metrics_for
-from onlinelin.model.saving import load_with_run
+from onlinelin.saving import load_with_run
 
 _FREE_ON_INIT = {"shuffle", "seed"}
 

@@ -1,5 +1,6 @@
 """Any learner as a River estimator. It needs the `river` extra."""
 
+import copy
 import pickle
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 import onlinelin as ol
 from onlinelin.errors import require
 from onlinelin.extras import import_extra
-from onlinelin.learners.multiclass import ManyClasses
 
 import_extra("river", "river")
 
@@ -16,9 +16,10 @@ from river import base  # noqa: E402
 
 class _Adapter:
     def __init__(self, learner: Any) -> None:
-        self.learner = learner
-        self.model = learner.fresh()
-        """The copy that is trained, so that `clone` starts afresh."""
+        self.learner = learner.fresh()
+        """What `clone` starts from."""
+        self.model = copy.copy(learner)
+        """The copy that is trained. It starts with all that the given model had learnt."""
 
     @property
     def _raw_memory_usage(self) -> int:
@@ -55,7 +56,7 @@ class Classifier(_Adapter, base.Classifier):
 
     def __init__(self, learner: Any) -> None:
         require(
-            isinstance(learner, ol.Classifier | ManyClasses),
+            getattr(learner, "task", None) in ("binary", "multiclass"),
             f"learner must be an onlinelin classifier, not {learner!r}",
         )
         super().__init__(learner)
@@ -66,14 +67,14 @@ class Classifier(_Adapter, base.Classifier):
         unseen = {False: 0.0, True: 0.0} if all(isinstance(label, bool) for label in model.classes) else {}
         if not model.classes:
             return {} if self._multiclass else {False: 0.5, True: 0.5}
-        if getattr(getattr(model, "learner", model), "loss", None) == "logistic":
+        if model.has_probabilities:
             return unseen | model.predict_proba_one(x)
         guess = model.predict_one(x)
         return unseen | {label: float(label == guess) for label in model.classes}
 
     @property
     def _multiclass(self) -> bool:
-        return isinstance(self.learner, ManyClasses)
+        return self.learner.task == "multiclass"
 
     @classmethod
     def _unit_test_params(cls) -> Iterator[dict[str, Any]]:
@@ -84,7 +85,9 @@ class Regressor(_Adapter, base.Regressor):
     """A regressor for River's pipelines, evaluation and wrappers."""
 
     def __init__(self, learner: Any) -> None:
-        require(isinstance(learner, ol.Regressor), f"learner must be an onlinelin regressor, not {learner!r}")
+        require(
+            getattr(learner, "task", None) == "regression", f"learner must be an onlinelin regressor, not {learner!r}"
+        )
         super().__init__(learner)
 
     @classmethod

@@ -1,6 +1,7 @@
 """Any learner as a scikit-learn estimator. It needs the `sklearn` extra."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 import onlinelin as ol
 from onlinelin.errors import require
 from onlinelin.extras import import_extra
-from onlinelin.learners.multiclass import ManyClasses
+from onlinelin.features import Pipeline
 from onlinelin.model.component import Component
 
 import_extra("sklearn", "sklearn")
@@ -84,6 +85,32 @@ class _Adapter(BaseEstimator):
             **numeric,
         )
 
+    @contextmanager
+    def _starting_afresh(self) -> Iterator[None]:
+        """Forget the last fit, and this one too if it fails, so that no attribute outlives its model."""
+        self._forget()
+        try:
+            yield
+        except BaseException:
+            self._forget()
+            raise
+        self._fitted_learner = self.learner
+
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
+            delattr(self, name)
+
+    def _going_on(self) -> AbstractContextManager[None]:
+        """Return the context of a `partial_fit`, which is a fresh start if it is the first."""
+        if not hasattr(self, "model_"):
+            return self._starting_afresh()
+        if self.learner is not self._fitted_learner and repr(self.learner) != repr(self._fitted_learner):
+            raise ol.ParameterError(
+                f"the model was fitted as {self._fitted_learner!r}, and cannot go on as {self.learner!r}; "
+                "call fit, or clone the estimator, to start afresh"
+            )
+        return nullcontext()
+
     def _fitted_rows(self, X: Any) -> Any:
         if not hasattr(self, "model_"):
             check_is_fitted(self, "model_")
@@ -97,9 +124,11 @@ class _Adapter(BaseEstimator):
         )
         if weights is not None and not np.any(weights):
             raise ValueError("every sample weight is zero")
-        lowest, stale = np.inf, 0
+        lowest = np.inf
+        stale = 0
         for self.n_iter_, parts in enumerate(self._passes(X, y, weights), 1):  # noqa: B020
-            n_updates, loss = model.n_updates, 0.0
+            n_updates = model.n_updates
+            loss = 0.0
             for rows, part, labels, own_weights in parts:
                 try:
                     losses = self._losses(model.learn_many(part, labels, weight=own_weights), labels)
@@ -108,10 +137,8 @@ class _Adapter(BaseEstimator):
                         error.cause, error.row if rows is None or error.row is None else int(rows[error.row])
                     ) from None
                 loss += losses.sum() / len(y) if weights is None else losses @ own_weights / weights.sum()
-            lowest, stale = (
-                min(lowest, loss),
-                0 if self.tol is None or loss < lowest - self.tol else stale + 1,
-            )
+            stale = 0 if self.tol is None or loss < lowest - self.tol else stale + 1
+            lowest = min(lowest, loss)
             if (
                 self.n_iter_ == self.max_iter
                 or stale == self.n_iter_no_change
@@ -122,7 +149,8 @@ class _Adapter(BaseEstimator):
         return self
 
     def _passes(self, X: Any, y: Any, weights: Any) -> Iterator[list[Any]]:
-        rng, parts = check_random_state(self.random_state), list[Any]()
+        rng = check_random_state(self.random_state)
+        parts: list[Any] = []
         while not self.shuffle:
             yield [(None, X, y, weights)]
         is_small = (X.nnz if hasattr(X, "nnz") else X.size) <= _RESHUFFLED_VALUES
@@ -168,32 +196,36 @@ class Classifier(ClassifierMixin, _Adapter):
         random_state: Any = 0,
         class_weight: Any = None,
     ) -> None:
-        self.learner, self.max_iter, self.tol, self.shuffle = learner, max_iter, tol, shuffle
-        self.n_iter_no_change, self.random_state, self.class_weight = (
-            n_iter_no_change,
-            random_state,
-            class_weight,
-        )
+        self.learner = learner
+        self.max_iter = max_iter
+        self.tol = tol
+        self.shuffle = shuffle
+        self.n_iter_no_change = n_iter_no_change
+        self.random_state = random_state
+        self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        X, y = self._validated(X, y, reset=True)
-        model = self._new_model(y)
-        return self._fit(model, X, y, self._weights(y, sample_weight))
+        with self._starting_afresh():
+            X, y = self._validated(X, y, reset=True)
+            model = self._new_model(y)
+            return self._fit(model, X, y, self._weights(y, sample_weight))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass, in order. The first call needs `classes`."""
-        is_first = not hasattr(self, "model_")
-        X, y = self._validated(X, y, reset=is_first)
-        require(classes is not None or not is_first, "classes must be passed on the first call to partial_fit")
-        require(
-            self.class_weight != "balanced",
-            'class_weight="balanced" needs all the labels; give partial_fit a dict',
-        )
-        if not is_first and classes is not None and set(np.asarray(classes).tolist()) != set(self.model_.classes):
-            raise ValueError(f"classes={classes!r} is not the same as on the first call, {self.classes_!r}")
-        model = self._new_model(classes) if is_first else self.model_
-        model.learn_many(X, y, weight=self._weights(y, sample_weight), trace=False)
-        self.model_, self.n_iter_ = model, 1
+        with self._going_on():
+            is_first = not hasattr(self, "model_")
+            X, y = self._validated(X, y, reset=is_first)
+            require(classes is not None or not is_first, "classes must be passed on the first call to partial_fit")
+            require(
+                self.class_weight != "balanced",
+                'class_weight="balanced" needs all the labels; give partial_fit a dict',
+            )
+            if not is_first and classes is not None and set(np.asarray(classes).tolist()) != set(self.model_.classes):
+                raise ValueError(f"classes={classes!r} is not the same as on the first call, {self.classes_!r}")
+            model = self._new_model(classes) if is_first else self.model_
+            model.learn_many(X, y, weight=self._weights(y, sample_weight), trace=False)
+            self.model_ = model
+            self.n_iter_ = 1
         return self
 
     def decision_function(self, X: Any) -> Any:
@@ -205,7 +237,7 @@ class Classifier(ClassifierMixin, _Adapter):
         scores = self.decision_function(X)
         return self.classes_.take((scores > 0).view(np.int8) if scores.ndim == 1 else scores.argmax(axis=1))
 
-    @available_if(lambda self: getattr(getattr(self._learner, "learner", self._learner), "loss", None) == "logistic")
+    @available_if(lambda self: getattr(self._learner, "has_probabilities", False))
     def predict_proba(self, X: Any) -> Any:
         X = self._fitted_rows(X)
         return self.model_.predict_proba_many(X)
@@ -213,7 +245,7 @@ class Classifier(ClassifierMixin, _Adapter):
     def _new_model(self, labels: Any) -> Any:
         learner = self._learner
         require(
-            isinstance(learner, ol.Classifier | ManyClasses),
+            getattr(learner, "task", None) in ("binary", "multiclass"),
             f"learner must be an onlinelin classifier, not {learner!r}",
         )
         labels = np.asarray(labels)
@@ -221,9 +253,7 @@ class Classifier(ClassifierMixin, _Adapter):
             check_classification_targets(labels)
         self.classes_ = np.unique(labels)
         require(len(self.classes_) > 1, "there must be at least two classes, but there is only one class")
-        if len(self.classes_) > 2 and not isinstance(learner, ManyClasses):
-            learner = ol.OneVsRest(learner.fresh(classes=None))
-        return learner.fresh(classes=self.classes_)
+        return _for_classes(learner, self.classes_)
 
     def _weights(self, y: Any, sample_weight: Any) -> Any:
         weights = _sample_weights(sample_weight, len(y))
@@ -258,20 +288,27 @@ class Regressor(RegressorMixin, _Adapter):
         shuffle: bool = True,
         random_state: Any = 0,
     ) -> None:
-        self.learner, self.max_iter, self.tol, self.shuffle = learner, max_iter, tol, shuffle
-        self.n_iter_no_change, self.random_state = n_iter_no_change, random_state
+        self.learner = learner
+        self.max_iter = max_iter
+        self.tol = tol
+        self.shuffle = shuffle
+        self.n_iter_no_change = n_iter_no_change
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        X, y = self._validated(X, y, reset=True)
-        return self._fit(self._new_model(), X, y, _sample_weights(sample_weight, len(y)))
+        with self._starting_afresh():
+            X, y = self._validated(X, y, reset=True)
+            return self._fit(self._new_model(), X, y, _sample_weights(sample_weight, len(y)))
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """One pass, in order."""
-        is_first = not hasattr(self, "model_")
-        X, y = self._validated(X, y, reset=is_first)
-        model = self._new_model() if is_first else self.model_
-        model.learn_many(X, y, weight=_sample_weights(sample_weight, len(y)), trace=False)
-        self.model_, self.n_iter_ = model, 1
+        with self._going_on():
+            is_first = not hasattr(self, "model_")
+            X, y = self._validated(X, y, reset=is_first)
+            model = self._new_model() if is_first else self.model_
+            model.learn_many(X, y, weight=_sample_weights(sample_weight, len(y)), trace=False)
+            self.model_ = model
+            self.n_iter_ = 1
         return self
 
     def predict(self, X: Any) -> Any:
@@ -280,13 +317,21 @@ class Regressor(RegressorMixin, _Adapter):
 
     def _new_model(self) -> Any:
         require(
-            isinstance(self._learner, ol.Regressor),
+            getattr(self._learner, "task", None) == "regression",
             f"learner must be an onlinelin regressor, not {self._learner!r}",
         )
         return self._learner.fresh()
 
     def _losses(self, trace: ol.Trace, y: Any) -> Any:
         return np.abs(trace.scores - y) / (np.std(y) or 1.0)
+
+
+def _for_classes(model: Any, classes: Any) -> Any:
+    if isinstance(model, Pipeline):
+        return model.fresh(learner=_for_classes(model.learner, classes))
+    if len(classes) > 2 and model.task == "binary":
+        model = ol.OneVsRest(model.fresh(classes=None))
+    return model.fresh(classes=classes)
 
 
 def _sample_weights(sample_weight: Any, n: int) -> Any:

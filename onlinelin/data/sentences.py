@@ -1,7 +1,7 @@
 """From the user's sentences and tags to flat arrays, and back."""
 
-from collections.abc import Iterable, Mapping
-from itertools import accumulate, chain, islice, pairwise
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -24,23 +24,49 @@ def listed(items: Any, what: str, row: int | None = None) -> list[Any]:
 def encode_text(X: Any, names: NameIndex, *, learning: bool) -> Text:
     """New names are added if `learning`, and else left out."""
     sentences = [listed(sentence, "a sentence", row) for row, sentence in enumerate(listed(X, "X"))]
-    tokens = list(chain.from_iterable(sentences))
-    if not set(map(type, tokens)) <= {list}:
-        what = "a token, which holds feature names,"
-        tokens = [listed(token, what, row) for row, sentence in enumerate(sentences) for token in sentence]
     sentence_starts = np.array([0, *accumulate(map(len, sentences))], np.intp)
-    features, token_starts = np.empty(sum(map(len, tokens)), np.uint32), np.zeros(len(tokens) + 1, np.intp)
-    known = len(names)
+    tokens = list(chain.from_iterable(sentences))
+    text = _gathered(tokens, sentence_starts, names, learning) if set(map(type, tokens)) <= {list} else None
+    if text is None:
+        tokens = [_plain_token(token, row) for row, sentence in enumerate(sentences) for token in sentence]
+        text = _gathered(tokens, sentence_starts, names, learning)
+    if text is None:
+        raise MemoryError
+    return text
+
+
+def _gathered(tokens: list[list[Any]], sentence_starts: Any, names: NameIndex, learning: bool) -> Text | None:
+    features = np.empty(sum(map(len, tokens)), np.uint32)
+    token_starts = np.zeros(len(tokens) + 1, np.intp)
     count = names.gather(tokens, features, token_starts, learning=learning)
-    if count < 0 or not all(isinstance(name, str) for name in islice(reversed(names.numbers), len(names) - known)):
-        position, name = next(
-            (t, name) for t, token in enumerate(tokens) for name in token if not isinstance(name, str)
-        )
-        raise InputError(f"a feature name must be a string, not {name!r:.60}", sentence_of(position, sentence_starts))
-    return Text(features[:count], token_starts, sentence_starts)
+    return None if count < 0 else Text(features[:count], token_starts, sentence_starts)
 
 
-def encode_tags(y: Any, text: Text, labels: Labels) -> Any:
+def _plain_token(token: Any, row: int) -> list[str]:
+    """Return a token's feature names. A dict is read as python-crfsuite reads one whose weights are all 1."""
+    if isinstance(token, Mapping):
+        token = list(_names_in(token, "", row))
+    names = listed(token, "a token, which holds feature names,", row)
+    for name in names:
+        if not isinstance(name, str):
+            raise InputError(f"a feature name must be a string, not {name!r:.60}", row)
+    return list(map(str.__str__, names))
+
+
+def _names_in(features: Mapping[Any, Any], prefix: str, row: int) -> Iterator[str]:
+    for key, value in features.items():
+        name = f"{prefix}{key}"
+        if isinstance(value, Mapping):
+            yield from _names_in(value, f"{name}:", row)
+        elif isinstance(value, str | list | set):
+            yield from (f"{name}:{item}" for item in ([value] if isinstance(value, str) else sorted(value)))
+        elif value == 1:
+            yield name
+        elif value != 0:
+            raise InputError(f"a token's features are present or absent, but {name!r} has the value {value!r:.60}", row)
+
+
+def encode_tags(y: Any, text: Text, labels: Labels, counted: Any) -> Any:
     taggings = [listed(tags, "a sentence's tags", row) for row, tags in enumerate(listed(y, "y"))]
     lengths = np.diff(text.sentence_starts).tolist()
     if len(taggings) != len(lengths):
@@ -49,7 +75,8 @@ def encode_tags(y: Any, text: Text, labels: Labels) -> Any:
         if len(tags) != length:
             raise InputError(f"the sentence has {length:,} tokens but {len(tags):,} tags", row)
     try:
-        codes = labels.encode(list(chain.from_iterable(taggings)), sum(lengths))
+        counted_tokens = None if counted is None else np.repeat(counted, lengths)
+        codes = labels.encode(list(chain.from_iterable(taggings)), counted_tokens)
     except InputError as error:
         raise InputError(error.cause, sentence_of(error.row or 0, text.sentence_starts)) from None
     if labels.n_outputs > MAX_TAGS:

@@ -15,10 +15,9 @@ from onlinelin.data.named_rows import NamedRows
 from onlinelin.distributed.merging import merge, require_mixable
 from onlinelin.errors import InputError, OnlinelinError, require
 from onlinelin.extras import import_extra
-from onlinelin.model.rounds import require_epochs
-from onlinelin.model.rule_learner import Regressor
+from onlinelin.model.base import Model, require_epochs
 
-Model = TypeVar("Model")
+M = TypeVar("M", bound=Model)
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class _Pair(NamedTuple):
 
 
 def train(
-    model: Model,
+    model: M,
     shards: Iterable[Any],
     client: Any = None,
     epochs: int = 1,
@@ -54,7 +53,7 @@ def train(
     mixing: str = "uniform",
     until_converged: bool = False,
     **reading: Any,
-) -> Model:
+) -> M:
     """Train a copy of the model on each shard, mix the copies, and repeat. Return the last mix.
 
     Args:
@@ -93,7 +92,7 @@ def train(
             for number, part in enumerate(parts)
         ]
         current: Any = copy.deepcopy(model)
-        if not isinstance(model, Regressor):
+        if model.task != "regression":
             current = _with_labels(
                 current,
                 _gathered(client, [client.submit(_labels, shard, key=_key("labels")) for shard in loaded]),

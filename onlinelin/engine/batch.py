@@ -1,7 +1,5 @@
-"""A batch of rows on the Python side of the loop, and the passes that vet it."""
+"""A batch of rows on the Python side of the loop, and the pass that vets it."""
 
-import math
-from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -9,15 +7,15 @@ import numpy as np
 from numba import types
 
 from onlinelin.engine.rows import is_canonical, is_finite, row_at, squared_norm
-from onlinelin.engine.state import BAD_INDICES, BAD_VALUE, CAUSES
-from onlinelin.jit.compiler import Compiled, entry_point, integer, vector
-from onlinelin.jit.simd import copy_tile
+from onlinelin.engine.stage import BAD_INDICES, BAD_VALUE, Refusal, Window, refusal, refuse
+from onlinelin.jit.compiler import Compiled, entry_point, vector
+from onlinelin.jit.cpython import OBJECT
+from onlinelin.jit.simd import LANES, copy_tile
+from onlinelin.jit.unpacking import Form, form_of, unpacker
 
-FLOAT64, FLOAT32, UINT32 = np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.uint32)
+FLOAT64, FLOAT32, UINT32, UINT64 = map(np.dtype, (np.float64, np.float32, np.uint32, np.uint64))
 _BLOCK_VALUES = 2**18  # a converted block stays in the cache until the loop reads it
-
-Layout = tuple[np.dtype[Any], np.dtype[Any] | None]
-"""The dtypes of the values, and of the indices unless the rows are dense."""
+_FEWEST_TO_TRANSPOSE = 2**14
 
 
 class Batch(NamedTuple):
@@ -28,146 +26,139 @@ class Batch(NamedTuple):
     starts: Any
     n: int
     width: int
-    distinct: bool = False
+    is_distinct: bool = False
     """Whether each row's indices are known to be distinct and in range, though perhaps unsorted."""
+    extent: Any = None
+    """Only for a buffer: one row, which compiled code writes again for each round."""
 
     @property
-    def layout(self) -> Layout:
-        return loop_dtype(self.values), None if self.indices is None else self.indices.dtype
+    def is_sparse(self) -> bool:
+        return self.indices is not None
 
     @property
-    def n_entries(self) -> int:
-        return self.n * self.width if self.indices is None else int(self.starts[-1] - self.starts[0])
+    def entries_per_row(self) -> int:
+        if self.extent is not None:
+            return self.longest
+        return int(self.starts[-1] - self.starts[0]) // max(self.n, 1) + 1 if self.is_sparse else self.width
+
+    @property
+    def longest(self) -> int:
+        """The most entries that a row can have."""
+        if self.extent is not None:
+            return self.values.size
+        return int(np.diff(self.starts).max(initial=0)) if self.is_sparse else self.width
+
+    @property
+    def rows_at_once(self) -> int:
+        """How many rows a window should have: all, if the loop can read them in place."""
+        if self.is_sparse or self.extent is not None or _is_native(self.values):
+            return 2**62
+        return max(64, _BLOCK_VALUES // max(self.width, 1)) // LANES * LANES
 
     def part(self, start: int, stop: int) -> "Batch":
         stop = min(stop, self.n)
-        if self.indices is None:
-            return Batch(self.values[start:stop], None, None, stop - start, self.width)
-        return Batch(self.values, self.indices, self.starts[start : stop + 1], stop - start, *self[4:])
+        if self.is_sparse:
+            return self._replace(starts=self.starts[start : stop + 1], n=stop - start)
+        return self._replace(values=self.values[start:stop], n=stop - start)
 
-    def arrays(self) -> tuple[Any, Any, Any, bool]:
-        """The loop's arguments."""
-        values = np.ascontiguousarray(self.values, loop_dtype(self.values)).reshape(-1)
-        return values, self.indices, self.starts, self.distinct
-
-    def blocks(self) -> Iterator[tuple[int, "Batch"]]:
-        """The whole batch if the loop can read it in place, else small parts, each with its first row.
-
-        A part is valid only until the next is asked for.
-        """
-        values = self.values
-        is_native = values.dtype == loop_dtype(values)
-        if is_native and values.flags.c_contiguous:
-            yield 0, self
-            return
-        size = max(64, _BLOCK_VALUES // max(self.width, 1)) // 8 * 8
-        is_by_column = is_native and values.strides[0] == values.itemsize and self.n > size
-        rows = np.empty((size, self.width)) if is_by_column else None
-        for start in range(0, self.n, size):
-            part = self.part(start, start + size)
-            if rows is not None and part.n == size:
-                _transposer(values.dtype)(part.values, rows)
-                part = Batch(rows, None, None, size, self.width)
-            yield start, part
+    def window(self, start: int = 0, stop: int = 1) -> Window:
+        if self.extent is not None:
+            return Window(self.values, self.indices, self.starts, self.extent)
+        extent = np.array((self.width, self.is_distinct), np.intp)
+        if self.is_sparse:
+            return Window(self.values, self.indices, self.starts[start : stop + 1], extent)
+        return Window(_by_row(self.values[start:stop]), None, None, extent)
 
     def matrix(self) -> Any:
-        """A float64 copy or view, as a NumPy array or a SciPy CSR array."""
-        if self.indices is None:
+        """Return a float64 copy or view, as a NumPy array or a SciPy CSR array."""
+        if not self.is_sparse:
             return np.asarray(self.values, FLOAT64)
         from scipy.sparse import csr_array
 
         entries = slice(self.starts[0], self.starts[-1])
-        parts = self.values[entries].astype(FLOAT64), self.indices[entries].astype(np.intp)
-        return csr_array((*parts, (self.starts - self.starts[0]).astype(np.intp)), shape=(self.n, self.width))
+        values = self.values[entries].astype(FLOAT64)
+        indices = self.indices[entries].astype(np.intp)
+        starts = (self.starts - self.starts[0]).astype(np.intp)
+        return csr_array((values, indices, starts), shape=(self.n, self.width))
 
-    def first_refusal(self) -> tuple[int, int] | None:
-        """The first row that no learner accepts, and the cause."""
-        for start, block in self.blocks():
-            if status := _scanner(block.layout)(*block.arrays(), block.n, block.width):
+    def first_refusal(self) -> Refusal | None:
+        """Return the first row that no learner accepts, and the cause."""
+        size = self.rows_at_once
+        for start in range(0, self.n, size):
+            stop = min(start + size, self.n)
+            window = self.window(start, stop)
+            if status := _scanner(form_of(window))(window, stop - start):
                 return refusal(status, start)
         return None
 
-    def folded(self, width: int) -> "Batch":
-        """The same vetted rows, with all features from `width` on merged into one of the same norm."""
-        from scipy.sparse import csr_array
 
-        rows = sparse_batch(csr_array(self.matrix())) if self.indices is None else self
-        entries = slice(rows.starts[0], rows.starts[-1])
-        values, indices = rows.values[entries].copy(), rows.indices[entries].copy()
-        starts = rows.starts - rows.starts[0]
-        folder(rows.layout)(values, indices, starts, rows.n, width)
-        return Batch(values, indices, starts, rows.n, width, distinct=True)
+def buffer(size: int, width: int, *, is_sparse: bool) -> Batch:
+    """Return room for one row of up to `size` entries."""
+    extent = np.array((width, True), np.intp)
+    if is_sparse:
+        return Batch(np.zeros(size), np.zeros(size, UINT32), np.zeros(2, UINT32), 1, width, True, extent)
+    return Batch(np.zeros((1, size)), None, None, 1, width, True, extent)
 
 
-def loop_dtype(array: Any) -> np.dtype[Any]:
-    return FLOAT32 if array.dtype == FLOAT32 else FLOAT64
+def batch_of(window: Window, n: int) -> Batch:
+    width, is_distinct = window.extent.tolist()
+    values = window.values[:, :width] if window.indices is None else window.values
+    return Batch(values, window.indices, window.starts, n, width, bool(is_distinct))
 
 
 def sparse_batch(matrix: Any) -> Batch:
     """View a CSR matrix as a batch. A negative index becomes a huge one, which the loop refuses."""
-    unsigned = UINT32 if matrix.indices.itemsize == matrix.indptr.itemsize == 4 else np.dtype(np.uint64)
-    indices, starts = (
-        np.ascontiguousarray(array, f"i{unsigned.itemsize}").view(unsigned) for array in (matrix.indices, matrix.indptr)
-    )
-    values = np.ascontiguousarray(matrix.data, loop_dtype(matrix.data))
+    is_narrow = matrix.indices.itemsize == matrix.indptr.itemsize == 4
+    signed, unsigned = (np.int32, UINT32) if is_narrow else (np.int64, UINT64)
+    indices = np.ascontiguousarray(matrix.indices, signed).view(unsigned)
+    starts = np.ascontiguousarray(matrix.indptr, signed).view(unsigned)
+    values = np.ascontiguousarray(matrix.data, _loop_dtype(matrix.data))
     return Batch(values, indices, starts, len(starts) - 1, matrix.shape[-1])
 
 
-def refusal(status: int, first_row: int) -> tuple[int, int]:
-    row, cause = divmod(-status, CAUSES)
-    return first_row + row, cause
+def _loop_dtype(array: Any) -> np.dtype[Any]:
+    return FLOAT32 if array.dtype == FLOAT32 else FLOAT64
 
 
-def array_types(layout: Layout, *, writable: bool = False) -> tuple[Any, Any, Any]:
-    index = types.none if layout[1] is None else vector(layout[1], writable=writable)
-    return vector(layout[0], writable=writable), index, index
+def _is_native(values: Any) -> bool:
+    return values.dtype == _loop_dtype(values) and values.flags.c_contiguous
+
+
+def _by_row(values: Any) -> Any:
+    """Return a contiguous matrix of floats. Frames keep columns contiguous, and NumPy turns those slowly."""
+    dtype = _loop_dtype(values)
+    is_by_column = values.dtype == dtype and values.strides[0] == values.itemsize != values.strides[1]
+    if not is_by_column or len(values) % LANES or values.size < _FEWEST_TO_TRANSPOSE:
+        return np.ascontiguousarray(values, dtype)
+    rows = np.empty(values.shape)
+    _transposer(dtype)(values, rows)
+    return rows
 
 
 def _transpose(columns: Any, rows: Any) -> None:
-    for j in range(0, rows.shape[1], 8):
-        for i in range(0, len(rows), 8):
+    for j in range(0, rows.shape[1], LANES):
+        for i in range(0, len(rows), LANES):
             copy_tile(columns, rows, i, j)
 
 
 @cache
 def _transposer(dtype: np.dtype[Any]) -> Compiled:
-    """Data frames keep each column contiguous, and NumPy turns those into rows one value at a time."""
     signature = vector(dtype).copy(ndim=2, layout="A"), vector(FLOAT64, writable=True).copy(ndim=2)
     return entry_point(_transpose, signature, nogil=True)
 
 
-def _scan(values: Any, indices: Any, starts: Any, distinct: bool, n: int, width: int) -> int:
-    for i in range(n):
-        row = row_at(values, indices, starts, i, width, 0)
-        if not (distinct or is_canonical(row.indices, width)):
-            return -(i * CAUSES + BAD_INDICES)
-        if not is_finite(squared_norm(row)):
-            return -(i * CAUSES + BAD_VALUE)
-    return 0
-
-
 @cache
-def _scanner(layout: Layout) -> Compiled:
-    return entry_point(_scan, (*array_types(layout), types.boolean, types.intp, types.intp), nogil=True)
+def _scanner(form: Form) -> Compiled:
+    unpack = unpacker(form)
 
+    def scan(pointer: Any, n: int) -> int:
+        window = unpack(pointer)
+        for i in range(n):
+            row = row_at(window, i, 0)
+            if not is_canonical(row, window):
+                return refuse(i, BAD_INDICES)
+            if not is_finite(squared_norm(row)):
+                return refuse(i, BAD_VALUE)
+        return 0
 
-def _fold(values: Any, indices: Any, starts: Any, n: int, width: int) -> None:
-    source = target = integer(starts[0])
-    for i in range(n):
-        unseen = 0.0
-        for position in range(source, integer(starts[i + 1])):
-            if indices[position] < width:
-                values[target], indices[target] = values[position], indices[position]
-                target += 1
-            else:
-                unseen += np.float64(values[position]) ** 2
-        if unseen != 0.0:
-            values[target], indices[target] = math.sqrt(unseen), width
-            target += 1
-        source = integer(starts[i + 1])
-        starts[i + 1] = target
-
-
-@cache
-def folder(layout: Layout) -> Compiled:
-    return entry_point(_fold, (*array_types(layout, writable=True), types.intp, types.intp), nogil=False)
+    return entry_point(scan, (OBJECT, types.intp), nogil=True)

@@ -1,77 +1,109 @@
-"""The two loops over rows: one learns and one scores. A single example is a batch of one row."""
+"""The two loops over rows: one learns and one scores. A single example is a batch of one row.
 
-import math
+Each checks the rows' width against the arrays that it holds, so no caller can make it write outside them.
+"""
+
 from functools import cache
 from typing import Any
 
-from onlinelin.engine.heads import Head, Parts
+from onlinelin.engine.heads.head import Head, Parts
+from onlinelin.engine.heads.outputs import scorer
 from onlinelin.engine.kernel.store import has_room
-from onlinelin.engine.outputs import scorer
-from onlinelin.engine.rows import fills, is_canonical, is_finite, row_at
-from onlinelin.engine.state import BAD_INDICES, BAD_WIDTH, CAUSES, STORE_FULL, Floats, State
+from onlinelin.engine.observers import Observer
+from onlinelin.engine.rows import is_canonical, is_finite, row_at
+from onlinelin.engine.spaces import Space
+from onlinelin.engine.stage import (
+    BAD_INDICES,
+    BAD_VALUE,
+    DIVERGED,
+    NO_ROOM,
+    WIDTH,
+    Program,
+    at_most,
+    hand_on,
+    program,
+    refuse,
+)
 from onlinelin.jit.compiler import Compiled
-from onlinelin.jit.primitives import span, use_widest_vectors
+from onlinelin.jit.primitives import use_widest_vectors
+from onlinelin.jit.unpacking import Form
 
 
 @cache
-def learning_loop(head: Head, parts: Parts) -> Compiled:
-    play = head.build(parts)
+def learning_loop(head: Head, parts: Parts, *forms: Form) -> Program:
+    propose, commit = head.build(parts)
 
-    def learn(
-        state: State, scores: Floats, outcomes: Any, values: Any, indices: Any, starts: Any,
-        distinct: bool, targets: Any, weights: Floats,
-    ) -> int:  # fmt: skip
-        """Return the last outcome, or −(row·CAUSES + cause) on reaching a row that must be refused.
+    def build(unpack: Compiled) -> Compiled:
+        def learn(pointer: Any, start: int, stop: int) -> int:
+            use_widest_vectors()
+            _, following, state, window, lesson, record = unpack(pointer)
+            ledger = state.ledger[0]
+            width = window.extent[WIDTH]
+            constants = ledger.constants
+            if width >= ledger.capacity:
+                return refuse(start, NO_ROOM)
+            for i in range(start, stop):
+                row = row_at(window, i, constants)
+                if not is_canonical(row, window):
+                    return refuse(i, BAD_INDICES)
+                if not has_room(state.store, ledger, row):
+                    return refuse(i, NO_ROOM)
+                target = lesson.targets[at_most(i, lesson.targets)]
+                weight = lesson.weights[at_most(i, lesson.weights)]
+                cause, plan = propose(state, row, target, weight, record.opinions[at_most(i, record.opinions)])
+                status = refuse(i, cause) if cause else hand_on(following, i)
+                if status:
+                    return status
+                if width > ledger.width:
+                    ledger.width = width
+                outcome, score = commit(state, row, target, weight, plan)
+                record.scores[at_most(i, record.scores)] = score
+                record.outcomes[at_most(i, record.outcomes)] = outcome
+            return 0
 
-        `weights`, `scores` and `outcomes` have an entry for each row, or one entry for all.
-        """
-        use_widest_vectors()
-        ledger = state.ledger[0]
-        width, constants, n = ledger.width, ledger.constants, len(targets)
-        if not fills(values, indices, n, width):
-            return -BAD_WIDTH
-        weighted, traced = int(len(weights) > 1), int(len(scores) > 1)
-        outcome = 0
-        for i in range(n):
-            row = row_at(values, indices, starts, i, width, constants)
-            if not (distinct or is_canonical(row.indices, width)):
-                return -(i * CAUSES + BAD_INDICES)
-            if not has_room(state.store, ledger, row):
-                return -(i * CAUSES + STORE_FULL)
-            outcome, score = play(state, row, targets[i], weights[i * weighted])
-            if outcome < 0:
-                return outcome - i * CAUSES
-            scores[i * traced], outcomes[i * traced] = score, outcome
-        return outcome
+        return learn
 
-    return learn
+    return program(build, *forms)
 
 
 @cache
-def scoring_loop(head: Head, parts: Parts) -> Compiled:
-    prepare, score, deploy = parts.space.prepare, parts.space.score, parts.observer.score
-    score_all, has_many_outputs = scorer(parts.space), head.has_many_outputs
+def scoring_loop(has_many_outputs: bool, space: Space, observer: Observer, *forms: Form) -> Program:
+    """Scores do not depend on the rule, so all the rules of a space share this."""
+    prepare = space.prepare
+    score_one = space.score
+    score_all = scorer(space)
+    deploy = observer.score
 
-    def score_rows(state: State, values: Any, indices: Any, starts: Any, distinct: bool, n: int, out: Floats) -> float:
-        """Fill `out` with each row's scores, and return the last; or NaN if any row must be refused."""
-        use_widest_vectors()
-        ledger = state.ledger[0]
-        width, constants = ledger.width, ledger.constants
-        outputs = ledger.known if has_many_outputs else 1
-        if not fills(values, indices, n, width) or len(out) < n * outputs:
-            return math.nan
-        shown = 0.0
-        for i in range(n if outputs else 0):
-            row, own = row_at(values, indices, starts, i, width, constants), span(out, i * outputs, outputs)
-            if not (distinct or is_canonical(row.indices, width)):
-                return math.nan
-            prepare(state, row)
-            # Threads share the `out` of a single score, so that one is never read back.
-            raw, squared = (0.0, score_all(state, row, outputs, own)) if has_many_outputs else score(state, 0, row)
-            for k in range(outputs):
-                shown = own[k] = deploy(state, k, row, own[k] if has_many_outputs else raw)
-                if not (is_finite(squared) and is_finite(shown)):
-                    return math.nan
-        return shown
+    def build(unpack: Compiled) -> Compiled:
+        def score(pointer: Any, start: int, stop: int) -> int:
+            use_widest_vectors()
+            _, following, state, window, _, scores = unpack(pointer)
+            ledger = state.ledger[0]
+            constants = ledger.constants
+            outputs = ledger.known if has_many_outputs else 1
+            if window.extent[WIDTH] >= ledger.capacity or not 0 < outputs <= scores.shape[1]:
+                return refuse(start, NO_ROOM)
+            for i in range(start, stop):
+                row = row_at(window, i, constants)
+                if not is_canonical(row, window):
+                    return refuse(i, BAD_INDICES)
+                own = scores[at_most(i, scores)]
+                prepare(state, row)
+                if has_many_outputs:
+                    squared = score_all(state, row, outputs, own)
+                else:
+                    own[0], squared = score_one(state, 0, row)
+                if not is_finite(squared):
+                    return refuse(i, BAD_VALUE)
+                for k in range(outputs):
+                    own[k] = deploy(state, k, row, own[k])
+                    if not is_finite(own[k]):
+                        return refuse(i, DIVERGED)
+                status = hand_on(following, i)
+                if status:
+                    return status
+            return 0
 
-    return score_rows
+        return score
+
+    return program(build, *forms)

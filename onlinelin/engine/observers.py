@@ -1,26 +1,22 @@
 """Observers follow a running learner and offer another predictor: its average, its vote, or its pocket."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from onlinelin.engine.rows import Row, over_row
 from onlinelin.engine.spaces import Space
-from onlinelin.engine.state import Floats, State
+from onlinelin.engine.state import Floats, Part, State
 from onlinelin.engine.step import Step
+from onlinelin.errors import require
 from onlinelin.jit.compiler import Compiled, jitable
 
-
-class Observer(NamedTuple):
-    score: Compiled
-    """(state, k, row, the running learner's score) -> the score that users see."""
-    follow: Compiled
-    """(state, k, row, step): called each round, before the step is carried out."""
-    weights: Callable[[Floats, Any], Floats]
-    """(an output's planes, its registers), in Python -> the weights that users see."""
-    planes: int = 0
+# The observers follow spaces of one plane, so their own come next.
+_SUMS = _STAMPS = _ASIDE = 1
+_POCKET_STAMPS = 2
 
 
 @jitable
@@ -33,52 +29,64 @@ def _ignore(state: State, k: int, row: Row, step: Step) -> None:
     pass
 
 
-def _running_weights(planes: Floats, own: Any) -> Floats:
-    factor = own["scale"] * own["factor"]
-    if factor < 1e200:
-        return planes[0] * factor
-    with np.errstate(over="ignore"):  # Winnow's weights can pass float64, and are then shown as its largest
-        return np.nan_to_num(planes[0] * factor)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Observer(Part):
+    score: Compiled = _running_score
+    """(state, k, row, the running learner's score) -> the score that users see."""
+    follow: Compiled = _ignore
+    """(state, k, row, step): called each round, before the step is carried out."""
+    weights: Callable[[Floats, Any], Floats] | None = None
+    """(an output's planes, its registers), in Python -> the weights that users see, unless they are the space's."""
 
 
-RUNNING = Observer(_running_score, _ignore, _running_weights)
+RUNNING = Observer()
 
 
 def running(space: Space) -> Observer:
     return RUNNING
 
 
+def _require_additive(space: Space) -> tuple[Any, Any]:
+    require(space.add, "an average, a vote or a pocket can follow only steps of the form w += gain·y·x")
+    return space.dot, space.add
+
+
 @cache
 def average(space: Space) -> Observer:
     """The mean of the weights after each round is w − A/T, where A sums each step times the rounds before it."""
-    dot, add = space.dot, space.add
+    dot, add = _require_additive(space)
 
     @jitable
     def score(state: State, k: int, row: Row, score: float) -> float:
         rounds = max(state.registers[k].rounds, 1.0)
-        return (score * rounds - dot(state, k, 1, row)) / rounds
+        return (score * rounds - dot(state, k, _SUMS, row)) / rounds
 
     @jitable
     def follow(state: State, k: int, row: Row, step: Step) -> None:
         if step.gain != 0.0:
-            add(state, k, 1, row, state.registers[k].rounds * step.gain)
+            add(state, k, _SUMS, row, state.registers[k].rounds * step.gain)
 
-    return Observer(score, follow, lambda planes, own: planes[0] - planes[1] / max(own["rounds"], 1.0), planes=1)
+    return Observer(planes={"sums": 0.0}, honours=frozenset(), score=score, follow=follow, weights=_mean_weights)
+
+
+def _mean_weights(planes: Floats, own: Any) -> Floats:
+    return planes[0] - planes[_SUMS] / max(own["rounds"], 1.0)
 
 
 @cache
 def vote(space: Space) -> Observer:
     """Each update has a slot of its own, stamped with its round: the running sum over slots is each past score."""
-    add = space.add
+    _, add = _require_additive(space)
 
     @jitable
     def score(state: State, k: int, row: Row, score: float) -> float:
-        alpha, stamps, similarities = state.table[k, 0], state.table[k, 1], state.store.similarities
+        alpha = state.table[k, 0]
+        stamps = state.table[k, _STAMPS]
         votes = past = since = 0.0
         for s in range(state.ledger[0].n_slots):
             if alpha[s] != 0.0:
                 votes += (stamps[s] - since) * np.sign(past)
-                past += alpha[s] * similarities[s]
+                past += alpha[s] * state.store.similarities[s]
                 since = stamps[s]
         rounds = state.registers[k].rounds
         return (votes + (rounds - since) * np.sign(past)) / max(rounds, 1.0)
@@ -86,23 +94,25 @@ def vote(space: Space) -> Observer:
     @jitable
     def follow(state: State, k: int, row: Row, step: Step) -> None:
         if step.gain != 0.0:
-            add(state, k, 1, row, state.registers[k].rounds)
+            add(state, k, _STAMPS, row, state.registers[k].rounds)
 
-    return Observer(score, follow, _running_weights, planes=1)
+    return Observer(planes={"stamps": 0.0}, honours=frozenset(), score=score, follow=follow)
 
 
 # The pocket is copied on write: a weight is set aside, and stamped, when it first changes after a swap.
 @over_row
 def _pocket_dot(j: int, value: float, args: Any) -> tuple[float, float]:
     w, aside, stamps, stamp = args
-    current, kept = w[j], aside[j]
+    current = w[j]
+    kept = aside[j]
     return (kept if stamps[j] == stamp else current) * value, 0.0
 
 
 @over_row
 def _set_aside(j: int, value: float, args: Any) -> tuple[float, float]:
     w, aside, stamps, stamp = args
-    current, kept = w[j], aside[j]
+    current = w[j]
+    kept = aside[j]
     aside[j] = kept if stamps[j] == stamp else current
     stamps[j] = stamp
     return 0.0, 0.0
@@ -110,7 +120,7 @@ def _set_aside(j: int, value: float, args: Any) -> tuple[float, float]:
 
 @jitable
 def _pocket_planes(state: State, k: int) -> Any:
-    return state.table[k, 0], state.table[k, 1], state.table[k, 2], state.registers[k].pocket
+    return state.table[k, 0], state.table[k, _ASIDE], state.table[k, _POCKET_STAMPS], state.registers[k].pocket
 
 
 @jitable
@@ -131,10 +141,17 @@ def _pocket_follow(state: State, k: int, row: Row, step: Step) -> None:
             own.pocket += 1
 
 
+_POCKET = Observer(
+    planes={"aside": 0.0, "stamps": 0.0},
+    registers={"run": 0.0, "best_run": 0.0, "pocket": 0.0},  # the last counts how often the pocket has been filled
+    honours=frozenset(),
+    score=_pocket_score,
+    follow=_pocket_follow,
+    weights=lambda planes, own: np.where(planes[_POCKET_STAMPS] == own["pocket"], planes[_ASIDE], planes[0]),
+)
+
+
 def pocket(space: Space) -> Observer:
     """The weights that had the longest run of rounds without an update."""
-    return Observer(_pocket_score, _pocket_follow, _pocket_weights, planes=2)
-
-
-def _pocket_weights(planes: Floats, own: Any) -> Floats:
-    return np.where(planes[2] == own["pocket"], planes[1], planes[0])
+    _require_additive(space)
+    return _POCKET

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
+from onlinelin.engine.stage import IS_DISTINCT, WIDTH, Window, at_most
 from onlinelin.engine.state import FIRST, Floats
 from onlinelin.jit.compiler import Compiled, by_type, fused, integer, jitable, reordered
 from onlinelin.jit.primitives import prefetch, span
 from onlinelin.jit.simd import dense_add, dense_dot
 
 _ENTRIES_AHEAD = 64  # how far a sparse row looks ahead for weights
-_VALUES_AHEAD = 384  # and any row for values
+_VALUES_AHEAD = 384  # and for values
 _CACHED_WIDTH = 2**16  # the weights of a model this narrow stay in the cache
 
 
@@ -24,49 +25,47 @@ class Row(NamedTuple):
     ahead: Any
     """The indices of as many entries further on, whose weights are worth prefetching; or none of them."""
     constants: int
+    """How many constant features it has: none, +1, or +1 and −1."""
     number: int
+    """Its place in the block."""
 
 
 @by_type
-def row_at(values: Any, indices: Any, starts: Any, i: Any, width: Any, constants: Any) -> Any:
-    def dense(values: Any, indices: Any, starts: Any, i: int, width: int, constants: int) -> Row:
-        return Row(span(values, i * width, width), None, None, constants, i)
+def row_at(window: Any, i: Any, constants: Any) -> Any:
+    def dense(window: Window, i: int, constants: int) -> Row:
+        return Row(span(window.values[at_most(i, window.values)], 0, window.extent[WIDTH]), None, None, constants, i)
 
-    def sparse(values: Any, indices: Any, starts: Any, i: int, width: int, constants: int) -> Row:
-        start = integer(starts[i])
-        size = integer(starts[i + 1]) - start
+    def sparse(window: Window, i: int, constants: int) -> Row:
+        values, indices, starts, extent = window
+        last = len(starts) - 1
+        own = np.uintp(min(i, last - 1))
+        start = integer(starts[own])
+        size = integer(starts[own + np.uintp(1)]) - start
         for k in range(start + _VALUES_AHEAD, start + _VALUES_AHEAD + size, 16):
             prefetch(indices, k)
             prefetch(values, k)
             prefetch(values, k + 8)
-        looks = width > _CACHED_WIDTH and start + _ENTRIES_AHEAD + size <= integer(starts[len(starts) - 1])
+        looks = extent[WIDTH] > _CACHED_WIDTH and start + _ENTRIES_AHEAD + size <= integer(starts[last])
         ahead = span(indices, start + _ENTRIES_AHEAD, size if looks else 0)
         return Row(span(values, start, size), span(indices, start, size), ahead, constants, i)
 
-    return dense if indices is types.none else sparse
+    return dense if is_dense(window) else sparse
 
 
 @by_type
-def fills(values: Any, indices: Any, n: Any, width: Any) -> Any:
-    """Whether the values make `n` rows of this width."""
-    if indices is types.none:
-        return lambda values, indices, n, width: len(values) == n * width
-    return lambda values, indices, n, width: True
+def is_canonical(row: Any, window: Any) -> Any:
+    """Whether a row's indices are known to be sound, or else rise strictly and stay under the width."""
 
-
-@by_type
-def is_canonical(indices: Any, width: Any) -> Any:
-    """Whether a row's indices rise strictly and stay under the width."""
-
-    def sparse(indices: Any, width: int) -> bool:
-        if len(indices) == 0:
+    def sparse(row: Row, window: Window) -> bool:
+        indices = row.indices
+        if window.extent[IS_DISTINCT] or len(indices) == 0:
             return True
         falls = False
         for k in range(len(indices) - 1):
             falls |= indices[k + 1] <= indices[k]
-        return not falls and indices[len(indices) - 1] < np.uint64(width)
+        return not falls and indices[len(indices) - 1] < np.uint64(window.extent[WIDTH])
 
-    return (lambda indices, width: True) if indices is types.none else sparse
+    return (lambda row, window: True) if is_dense(row) else sparse
 
 
 @by_type
@@ -94,6 +93,7 @@ def _look_ahead(row: Any, k: Any, w: Any) -> Any:
 
 
 def is_dense(row: Any) -> bool:
+    """Return whether the Numba type of a row or a window is that of a dense one."""
     return row.types[1] is types.none
 
 

@@ -1,13 +1,11 @@
 """What a rule sees and what it answers."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-import numba
-from numba.core.errors import NumbaError, TypingError
+from numba.core.errors import TypingError
 
-from onlinelin.errors import ParameterError, require
-from onlinelin.jit.compiler import Compiled, by_type, jitable
+from onlinelin.jit.compiler import by_type, jitable
 
 
 class Round(NamedTuple):
@@ -24,9 +22,24 @@ class Round(NamedTuple):
     weight: float
     """The example's importance weight."""
     t: float
-    """The number of this round, from 1."""
+    """The number of this round, from 1. Rounds of weight 0 are not counted, and never reach the rule."""
     updates: float
     """The number of earlier updates."""
+
+
+class Feature(Protocol):
+    """One non-zero feature of a row, as a `feature_rule` sees it. The intercept is one too, with x = 1."""
+
+    x: float
+    """Its value in the row."""
+    push: float
+    """gain·y·x, which is what a plain step would add to its weight."""
+    weight: float
+    """Its weight, already multiplied by the step's `keep`. The rule sets it."""
+
+    def __getattr__(self, name: str) -> float: ...
+
+    def __setattr__(self, name: str, value: float) -> None: ...
 
 
 class Step(NamedTuple):
@@ -52,27 +65,17 @@ def step(gain: float, keep: float = 1.0, limit: float = math.inf, precision: flo
 @jitable
 def decay(keep: float) -> Step:
     """w ← keep·w, on a round that does not count as an update."""
-    return Step(0.0, keep, math.inf, 0.0, False, False)
+    return Step(0.0, float(keep), math.inf, 0.0, False, False)
 
 
 PASS = Step(0.0, 1.0, math.inf, 0.0, False, False)
 INFEASIBLE = Step(0.0, 1.0, math.inf, 0.0, True, True)
+NOT_A_STEP = "the rule must return onlinelin.step(...) or onlinelin.PASS on every path"
 
 
 @by_type
 def as_step(answer: Any) -> Any:
     """This does not compile if a rule may answer None, which Numba would find out only in mid-stream."""
     if getattr(answer, "instance_class", None) is not Step:
-        raise TypingError("not a step")
+        raise TypingError(NOT_A_STEP)
     return lambda answer: answer
-
-
-def blame_rule(rule: Compiled, settings: Any) -> None:
-    """Raise if the rule is why a loop cannot be compiled. Numba's own message buries that under the whole loop."""
-    alone = numba.njit(rule)
-    try:
-        alone.compile((settings, numba.typeof(Round(*[0.0] * len(Round._fields)))))
-    except NumbaError as error:
-        raise ParameterError(f"the rule cannot be compiled: {str(error).partition('During: ')[0].strip()}") from None
-    returns_steps = alone.nopython_signatures[0].return_type == numba.typeof(PASS)
-    require(returns_steps, "the rule must return onlinelin.step(...) or onlinelin.PASS on every path")

@@ -10,9 +10,7 @@ import numpy as np
 from onlinelin.data.labels import Labels, natural_side
 from onlinelin.engine.state import Floats
 from onlinelin.errors import require
-from onlinelin.learners.multiclass import ManyClasses
-from onlinelin.learners.structured import StructuredPerceptron
-from onlinelin.model.rule_learner import Regressor
+from onlinelin.model.base import Model
 
 _CURVE_POINTS = 400
 
@@ -24,10 +22,10 @@ class Metrics:
     loss_name = "error_rate"
     """The figure that ranks learners, and that the learning curve shows."""
 
-    def __init__(self, model: Any, window: int) -> None:
+    def __init__(self, model: Model, window: int) -> None:
         require(window >= 1, f"window must be 1 or more, not {window!r}")
         self.n, self.window = 0, window
-        self._learner = model.learner if hasattr(model, "features") else model
+        self._model = model
         self._labels = Labels(None)
         self._totals, self._recent = np.zeros((3, 1)), np.zeros((2, 0))
         self._loss, self._stride, self._curve = 0.0, 1, np.zeros(0)
@@ -88,12 +86,12 @@ class Metrics:
 
     def _pairs(self, y: Any, guesses: Any) -> tuple[Any, Any]:
         """Labels and guesses as numbers. No guess is −1."""
-        truth = self._labels.encode(y, len(y))
+        truth = self._labels.encode(y)
         if isinstance(guesses, np.ndarray) and guesses.dtype != object:
-            return truth, self._labels.encode(guesses, len(guesses))
+            return truth, self._labels.encode(guesses)
         guesses, codes = np.array(guesses, object), np.full(len(guesses), -1)
         is_made = np.not_equal(guesses, None)  # type: ignore[call-overload]
-        codes[is_made] = self._labels.encode(guesses[is_made], is_made.sum())
+        codes[is_made] = self._labels.encode(guesses[is_made])
         return truth, codes
 
     def _losses(self, truth: Any, guess: Any) -> Any:
@@ -127,16 +125,17 @@ class _Binary(Metrics):
         return None
 
     def _positive(self) -> Any:
-        if declared := self._learner.parameters["classes"]:
-            return declared[1]
-        sides = [natural_side(label) for label in self._learner.classes]
+        labels = self._model._labels
+        if labels.is_declared:
+            return labels.classes[1]
+        sides = [natural_side(label) for label in labels.classes]
         return 1 if None not in sides and len(set(sides)) == len(sides) else None
 
     def _figures(self, counts: Floats) -> dict[str, float]:
         if (positive := self._positive()) is None:
             return super()._figures(counts)
-        code = self._labels.targets.get(positive)
-        return super()._figures(counts) | {"f1": 0.0 if code is None else float(_f1(*counts[:, code[0]]))}
+        code = self._labels.codes.get(positive)
+        return super()._figures(counts) | {"f1": 0.0 if code is None else float(_f1(*counts[:, code]))}
 
 
 class _Multiclass(Metrics):
@@ -197,8 +196,7 @@ def chunks(tags: Sequence[str | None]) -> set[tuple[int, int, str]]:
     return found
 
 
-def metrics_for(model: Any, window: int = 1000) -> Metrics:
+def metrics_for(model: Model, window: int = 1000) -> Metrics:
     """Error rate, accuracy and F1; for a regressor, MAE and RMSE; for a tagger, token accuracy and chunk F1."""
-    learner = model.learner if hasattr(model, "features") else model
-    kinds = {Regressor: _Regression, ManyClasses: _Multiclass, StructuredPerceptron: _Tagging}
-    return next((kind for base, kind in kinds.items() if isinstance(learner, base)), _Binary)(model, window)
+    kinds = {kind.task: kind for kind in (_Binary, _Multiclass, _Regression, _Tagging)}
+    return kinds[model.task](model, window)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from onlinelin.data.inputs import each_example
 from onlinelin.errors import InputError, OnlinelinError, require
 from onlinelin.evaluation.metrics import Metrics, metrics_for
 
@@ -31,7 +32,7 @@ class Progressive:
         if not self.delay:
             self.metrics.update(y, self.model.learn_many(X, y, weight=weight).guesses)
             return
-        rows, labels = list(_rows(X)), y.tolist() if hasattr(y, "tolist") else list(y)
+        rows, labels = list(each_example(X)), y.tolist() if hasattr(y, "tolist") else list(y)
         if len(rows) != len(labels):
             raise InputError(f"there are {len(rows):,} rows but {len(labels):,} labels")
         weights = repeat(1.0) if weight is None else np.broadcast_to(weight, len(rows)).tolist()
@@ -70,12 +71,3 @@ def progressive(model: Any, X: Any, y: Any, *, weight: Any = None, window: int =
     validation = Progressive(model, window=window, delay=delay)
     validation.feed(X, y, weight)
     return validation.finish()
-
-
-def _rows(X: Any) -> Any:
-    if hasattr(X, "tocsr"):
-        X = X.tocsr()
-        return (X[i : i + 1] for i in range(X.shape[0]))
-    if getattr(X, "texts", None) is not None:
-        return (X[i : i + 1] for i in range(len(X)))
-    return (dict(zip(X.columns, row, strict=True)) for row in X.to_numpy().tolist()) if hasattr(X, "columns") else X

@@ -1,37 +1,43 @@
 """The hashing trick, with a function that is the same in every process and version."""
 
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numba import types
 
-from onlinelin.data.columns import Columns, as_rows
-from onlinelin.data.named_rows import NamedRows
-from onlinelin.engine.batch import Batch, array_types
+from onlinelin.data import matrices
+from onlinelin.data.columns import Columns
+from onlinelin.data.gathering import NUMBER_TYPES, plain_row
+from onlinelin.data.inputs import Example, Examples, Kind, Rows, as_rows, kind_of, repeatable
+from onlinelin.data.vocabulary import Name, plain_name
+from onlinelin.engine.batch import Batch
+from onlinelin.engine.rows import is_finite
 from onlinelin.errors import InputError
 from onlinelin.features.transform import Transform
 from onlinelin.jit import cpython
 from onlinelin.jit.compiler import Compiled, entry_point, jitable, vector
 from onlinelin.jit.cpython import OBJECT, failed
 from onlinelin.jit.primitives import FNV_START, fnv, scramble
+from onlinelin.model.call import Call
+from onlinelin.model.parameters import Range
 
-_WORDS = vector(np.uint64, writable=True)
-_ROWS = array_types((np.dtype(np.float64), np.dtype(np.uint32)), writable=True)
+_as_index = types.ExternalFunction("PyLong_AsLongLong", types.int64(OBJECT))
 
 
 @jitable
 def _code(name: Any) -> tuple[Any, bool]:
-    """FNV-1a of a string's UTF-8, or an integer itself; and whether the name is either."""
+    """Return FNV-1a of a string's UTF-8, or an integer itself; and whether the name is either."""
+    kind = cpython.type_of(name)
+    if kind == cpython.int_type():
+        return np.uint64(_as_index(name)), not failed()
+    if kind != cpython.str_type():
+        return np.uint64(0), False
     letters, size = cpython.utf8(name)
-    if size < 0:
-        failed()
-        number = cpython.as_index(name)
-        return np.uint64(number), not failed()
     code = np.uint64(FNV_START)
     for position in range(size):
         code = fnv(code, letters[position])
-    return code, True
+    return code, size >= 0 or not failed()
 
 
 def _name_codes(names: Any, codes: Any) -> int:
@@ -43,34 +49,41 @@ def _name_codes(names: Any, codes: Any) -> int:
 
 
 @jitable
-def _put(values: Any, indices: Any, first: int, end: int, seen: Any, index: Any, value: float) -> int:
+def put_merged(values: Any, indices: Any, first: int, end: int, seen: Any, index: Any, value: float) -> int:
     """Append an entry to the row that starts at `first`, or add it to the one in its column. Return the new end.
 
     `seen` is a small open-addressing table of positions plus one; those of earlier rows count as empty.
     """
     mask = np.uint64(len(seen) - 1)
-    slot = index & mask
+    slot = np.uint64(index) & mask
     while seen[slot] > first:
-        if indices[seen[slot] - 1] == index:
-            values[seen[slot] - 1] += value
+        position = np.uintp(seen[slot] - 1)
+        if indices[position] == index:
+            values[position] += value
             return end
         slot = (slot + np.uint64(1)) & mask
-    values[end], indices[end], seen[slot] = value, index, end + 1
+    values[np.uintp(end)] = value
+    indices[np.uintp(end)] = index
+    seen[slot] = end + 1
     return end + 1
 
 
-def _hash_dicts(rows: Any, mask: int, seen: Any, values: Any, indices: Any, starts: Any) -> bool:
+def _hash_dicts(rows: Any, number_types: Any, mask: int, seen: Any, values: Any, indices: Any, starts: Any) -> bool:
     end = 0
-    for i in range(cpython.list_size(rows)):
-        row, first = cpython.list_item(rows, i), end
-        found, cursor, name, number = cpython.next_item(row, 0)
-        while found:
+    for i in range(len(starts) - 1):
+        row = cpython.list_item(rows, i)
+        first = end
+        size = cpython.dict_size(row)
+        if first + size > len(values) or size >= len(seen):
+            return False
+        cursor = 0
+        for _ in range(size):
+            _, cursor, name, number = cpython.next_item(row, cursor)
             code, is_sound = _code(name)
-            value = cpython.as_float(number)
-            if not is_sound or (value == -1.0 and failed()) or end == len(values):
+            value = cpython.number(number, number_types)
+            if not (is_sound and is_finite(value)):
                 return False
-            end = _put(values, indices, first, end, seen, scramble(code) & np.uint64(mask), value)
-            found, cursor, name, number = cpython.next_item(row, cursor)
+            end = put_merged(values, indices, first, end, seen, scramble(code) & np.uint64(mask), value)
         starts[i + 1] = end
     return True
 
@@ -82,28 +95,26 @@ def _hash_entries(
     for i in range(len(starts) - 1):
         first = end
         for k in range(bounds[i], bounds[i + 1]):
-            end = _put(values, indices, first, end, seen, scramble(codes[k]) & np.uint64(mask), given[k])
+            end = put_merged(values, indices, first, end, seen, scramble(codes[k]) & np.uint64(mask), given[k])
         starts[i + 1] = end
 
 
 @cache
 def _compiled(function: Any) -> Compiled:
-    output = (types.intp, vector(np.intp, writable=True), *_ROWS)
+    unsigned = vector(np.uint32, writable=True)
+    output = (types.intp, vector(np.intp, writable=True), vector(np.float64, writable=True), unsigned, unsigned)
     signatures = {
-        _name_codes: (OBJECT, _WORDS),
-        _hash_dicts: (OBJECT, *output),
+        _name_codes: (OBJECT, vector(np.uint64, writable=True)),
+        _hash_dicts: (OBJECT, vector(np.intp), *output),
         _hash_entries: (vector(np.uint64), vector(np.float64), vector(np.intp), *output),
     }
     return entry_point(function, signatures[function], nogil=function is _hash_entries)
 
 
-def _output(n: int, entries: int, longest: int) -> tuple[Any, ...]:
-    return (
-        np.zeros(2 << longest.bit_length(), np.intp),
-        np.empty(entries),
-        np.empty(entries, np.uint32),
-        np.zeros(n + 1, np.uint32),
-    )
+def room_to_merge(n: int, entries: int, longest: int) -> tuple[Any, Any, Any, Any]:
+    """Return the table for `put_merged`, and the values, indices and starts of n rows."""
+    seen = np.zeros(2 << longest.bit_length(), np.intp)
+    return seen, np.empty(entries), np.empty(entries, np.uint32), np.zeros(n + 1, np.uint32)
 
 
 class Hasher(Transform):
@@ -116,62 +127,74 @@ class Hasher(Transform):
         bits: From 1 to 28.
     """
 
-    bits: int = 20
+    bits: Annotated[int, Range(at_least=1, at_most=28)] = 20
 
-    def transform_one(self, x: Any) -> Any:
-        """A CSR row."""
-        return self._one(x).matrix()
+    def transform_one(self, x: Example) -> Any:
+        """Return a CSR row."""
+        return self._one(x, None).public()
 
-    def transform_many(self, X: Any) -> Any:
-        """A CSR array."""
-        return self._many(X).matrix()
+    def transform_many(self, X: Examples) -> Any:
+        """Return a CSR array."""
+        return self._hashed(repeatable(X)).public()
 
-    def _learn_many(self, X: Any) -> tuple[Batch, None]:
-        return self._many(X), None
+    def _one(self, x: Example, call: Call | None) -> Rows:
+        return self._from_dicts([x], len(x), len(x)) if type(x) is dict else self._hashed(as_rows(x))
 
-    def _one(self, x: Any) -> Batch:
-        return self._from_dicts([x], len(x), len(x)) if type(x) is dict else self._many(as_rows(x))
+    def _many(self, X: Examples, call: Call) -> Rows:
+        return self._hashed(X)
 
-    def _many(self, X: Any) -> Batch:
-        if isinstance(X, list) and set(map(type, X)) <= {dict}:
+    def _hashed(self, X: Examples) -> Rows:
+        kind = kind_of(X)
+        if kind is Kind.LIST and set(map(type, X := list(X))) <= {dict}:
             sizes = list(map(len, X))
             return self._from_dicts(X, sum(sizes), max(sizes, default=0))
+        if kind is Kind.SPARSE:
+            return self._from_matrix(X, None)
+        if kind is Kind.NAMED and X.texts is None:
+            return self._from_matrix(X.matrix, X.names)
+        rows = Columns().convert(X, None, learning=True)
+        return self._from_matrix(rows.batch.matrix(), None if rows.vocabulary is None else rows.vocabulary.names)
+
+    def _from_matrix(self, matrix: Any, names: list[Name] | None) -> Rows:
         from scipy.sparse import csr_array
 
-        if isinstance(X, NamedRows) and X.texts is None:
-            matrix, names = X.matrix, X.names[: X.shape[1]]
-        elif hasattr(X, "tocsr"):
-            matrix, names = X, None
+        batch = matrices.from_sparse(csr_array(matrix))
+        indices = batch.indices[: batch.starts[-1]]
+        if len(indices) and indices.max() >= batch.width:
+            matrices.canonical(batch)  # this names the row
+        if names is None:
+            codes = indices.astype(np.uint64)
+        elif len(indices) < batch.width:
+            codes = _codes_of(list(map(names.__getitem__, indices.tolist())))
         else:
-            columns = Columns()
-            matrix, names = (
-                columns.batch(X, None, learning=True).matrix(),
-                list(columns.names) if columns.is_named else None,
-            )
-        matrix = csr_array(matrix)
-        matrix.check_format()
-        codes = matrix.indices.astype(np.uint64) if names is None else _codes_of(names)[matrix.indices]
-        bounds = matrix.indptr.astype(np.intp)
-        seen, *arrays = _output(len(bounds) - 1, len(codes), int(np.diff(bounds).max(initial=0)))
-        _compiled(_hash_entries)(
-            codes, np.ascontiguousarray(matrix.data, np.float64), bounds, 2**self.bits - 1, seen, *arrays
-        )
-        return Batch._make((*arrays, len(bounds) - 1, 2**self.bits, True))
+            codes = _codes_of(names[: batch.width])[indices]
+        seen, *arrays = room_to_merge(batch.n, len(codes), batch.longest)
+        values = np.ascontiguousarray(batch.values, np.float64)
+        _compiled(_hash_entries)(codes, values, batch.starts.astype(np.intp), 2**self.bits - 1, seen, *arrays)
+        return Rows(Batch._make((*arrays, batch.n, 2**self.bits, True, None)))
 
-    def _from_dicts(self, rows: list[dict[Any, Any]], entries: int, longest: int) -> Batch:
-        seen, values, indices, starts = _output(len(rows), entries, longest)
-        if not _compiled(_hash_dicts)(rows, 2**self.bits - 1, seen, values, indices, starts):
-            Columns().batch(rows, None, learning=True)  # names a value that is not a number
-            for row, features in enumerate(rows):
-                _codes_of(list(features), row)
-        return Batch(values, indices, starts, len(rows), 2**self.bits, True)
-
-    def _check(self) -> None:
-        self._require_count("bits", 1, 28)
+    def _from_dicts(self, rows: list[dict[Any, Any]], entries: int, longest: int) -> Rows:
+        seen, values, indices, starts = room_to_merge(len(rows), entries, longest)
+        if _compiled(_hash_dicts)(rows, NUMBER_TYPES, 2**self.bits - 1, seen, values, indices, starts):
+            return Rows(Batch(values, indices, starts, len(rows), 2**self.bits, True))
+        plain = [
+            {_hashable(name, number): value for name, value in plain_row(row, number).items()}
+            for number, row in enumerate(rows)
+        ]
+        sizes = list(map(len, plain))
+        return self._from_dicts(plain, sum(sizes), max(sizes))
 
 
-def _codes_of(names: list[Any], row: int | None = None) -> Any:
+def _hashable(name: Any, row: int | None) -> str | int:
+    plain = plain_name(name, row)
+    plain = int(plain) if isinstance(plain, bool) else plain
+    if _compiled(_name_codes)([plain], np.empty(1, np.uint64)) >= 0:
+        raise InputError(f"only valid strings and integers can be hashed, not the name {name!r:.60}", row)
+    return plain  # type: ignore[return-value]
+
+
+def _codes_of(names: list[Any]) -> Any:
     codes = np.empty(len(names), np.uint64)
-    if (position := _compiled(_name_codes)(names, codes)) >= 0:
-        raise InputError(f"only valid strings and integers can be hashed, not the name {names[position]!r:.60}", row)
+    if _compiled(_name_codes)(names, codes) >= 0:
+        _compiled(_name_codes)([_hashable(name, None) for name in names], codes)
     return codes

@@ -1,22 +1,29 @@
-"""Transforms in front of a learner."""
+"""Transforms in front of a model."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import Any, Self
 
-from onlinelin.engine.batch import Batch
-from onlinelin.errors import DivergenceError, require
+from onlinelin.data.columns import Columns
+from onlinelin.data.inputs import Example, Examples, Rows, repeatable
+from onlinelin.data.labels import Label, Labels
+from onlinelin.engine.memory import Memory
+from onlinelin.engine.state import Floats
+from onlinelin.errors import require
 from onlinelin.features.transform import Transform
-from onlinelin.model.component import Component
-from onlinelin.model.learner import Learner
-from onlinelin.model.trace import Trace
+from onlinelin.features.view import ViewTransform
+from onlinelin.model.call import Call
+from onlinelin.model.component import thaw
+from onlinelin.model.row_model import RowModel
 
 
-class Pipeline(Component):
-    """A learner with transforms in front. It has the learner's verbs and attributes, and is saved as one model.
+class Pipeline(RowModel):
+    """A model with transforms in front. It has that model's verbs and attributes, and is saved as one model.
 
     Args:
         features: A transform, or a list of them in order.
-        learner: It is trained in place.
+        learner: A learner, a committee or another pipeline. It is trained in place.
+
+    A transform that learns does so in every epoch, as it would if the rows came again.
 
     >>> from onlinelin import PassiveAggressive
     >>> from onlinelin.features import BagOfWords
@@ -27,109 +34,157 @@ class Pipeline(Component):
     """
 
     features: Any
-    learner: Learner
+    learner: RowModel
 
     def __post_init__(self) -> None:
         self.features = tuple(self.features) if isinstance(self.features, Sequence) else (self.features,)
         super().__post_init__()
+        for part in (self.learner, *(step for step in self.features if step.has_state)):
+            self._share_guard(part)
+        # The views at the end run in the learner's own pass. The steps before them run in Python.
+        is_python = [not isinstance(step, ViewTransform) for step in self.features]
+        n_steps = max((position + 1 for position, flag in enumerate(is_python) if flag), default=0)
+        self._steps: tuple[Transform, ...] = self.features[:n_steps]
+        self._views: tuple[ViewTransform, ...] = self.features[n_steps:]
+        self._steps_have_state = any(step.has_state for step in self._steps)
+        self._rest = Pipeline(self._views, self.learner) if self._steps and self._views else self.learner
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in ("features", "learner"):
             raise AttributeError(name)
         return getattr(self.learner, name)
 
-    def fresh(self, **changes: Any) -> "Pipeline":
-        parts: dict[str, Any] = {"features": [step.fresh() for step in self.features], "learner": self.learner.fresh()}
-        return Pipeline(**parts | changes)
+    def fresh(self, **changes: Any) -> Self:
+        parts = {"features": [step.fresh() for step in self.features], "learner": self.learner.fresh()}
+        return super().fresh(**parts | changes)
+
+    def transform_many(self, X: Examples) -> Examples:
+        """Return the rows as the learner would get them for a prediction."""
+        return self._guard.share(self._transformed, repeatable(X), Call(is_learning=False))
+
+    def absorb(self, X: Examples) -> Examples:
+        """Let the transforms alone learn from the rows, and return those as the learner would get them."""
+        return self._guard.change(self._transformed, repeatable(X), Call(is_learning=True))
 
     @property
-    def base(self) -> "Pipeline":
-        base = self.learner.base
-        return self if base is self.learner else Pipeline([step.__copy__() for step in self.features], base)
+    def wrapped(self) -> RowModel:
+        return self.learner
 
-    def learn_one(self, x: Any, y: Any, weight: float = 1.0) -> Any:
-        commits = []
-        for step in self.features:
-            x, commit = step._learn_one(x)
-            if commit:
-                commits.append(commit)
-        guess = self.learner.learn_one(x, y, weight)
-        for commit in commits:
-            commit()
-        return guess
+    @property
+    def has_probabilities(self) -> bool:
+        return self.learner.has_probabilities
 
-    def learn_many(
-        self,
-        X: Any,
-        y: Any,
-        *,
-        weight: Any = None,
-        epochs: int = 1,
-        until_converged: bool = False,
-        trace: bool = True,
-    ) -> Trace:
-        """A transform that learns does so in every epoch, as it would if the rows came again."""
-        rows, commits = X, []
-        for step in self.features:
-            rows, commit = step._learn_many(rows)
-            commits += [commit] if commit else []
-        if not commits:
-            return self.learner.learn_many(
-                rows, y, weight=weight, epochs=epochs, until_converged=until_converged, trace=trace
-            )
-        try:
-            traces = [self.learner.learn_many(rows, y, weight=weight, epochs=min(epochs, 1), trace=trace)]
-        except DivergenceError as error:
-            if error.row:
-                self.absorb(X[: error.row])
-            raise
-        for commit in commits:
-            commit()
-        while len(traces) < epochs and not (until_converged and traces[-1].converged):
-            traces.append(self.learn_many(X, y, weight=weight, trace=trace))
-        return Trace.joined(traces)
+    @property
+    def has_fixed_width(self) -> bool:
+        return self.learner.has_fixed_width
 
-    def predict_one(self, x: Any) -> Any:
-        return self.learner.predict_one(self._one(x))
+    @property
+    def takes_weights(self) -> bool:
+        return self.learner.takes_weights
 
-    def score_one(self, x: Any) -> Any:
-        return self.learner.score_one(self._one(x))
+    @property
+    def width(self) -> int:
+        return self.learner.width
 
-    def predict_proba_one(self, x: Any) -> dict[Any, float]:
-        return self.__getattr__("predict_proba_one")(self._one(x))
+    @property
+    def feature_names(self) -> list[Hashable] | None:
+        return self.learner.feature_names
 
-    def predict_many(self, X: Any) -> Any:
-        return self.learner.predict_many(self.transform_many(X))
-
-    def score_many(self, X: Any) -> Any:
-        return self.learner.score_many(self.transform_many(X))
-
-    def predict_proba_many(self, X: Any) -> Any:
-        return self.__getattr__("predict_proba_many")(self.transform_many(X))
-
-    def transform_many(self, X: Any) -> Any:
-        """The rows as the learner would get them for a prediction."""
-        for step in self.features:
-            X = step.transform_many(X)
-        return X
-
-    def absorb(self, X: Any) -> Any:
-        """Let the transforms alone learn from the rows, and return those as the learner would get them."""
-        for step in self.features:
-            X, commit = step._learn_many(X)
-            if commit:
-                commit()
-        return X.matrix() if isinstance(X, Batch) else X
-
-    def _one(self, x: Any) -> Any:
-        for step in self.features:
-            x = step._one(x)
-        return x
+    @property
+    def base(self) -> Self:
+        if self.learner.base is self.learner:
+            return self
+        twin = thaw(self._frozen())
+        return twin.fresh(features=twin.features, learner=twin.learner.base)
 
     def _check(self) -> None:
         require(
-            isinstance(self.learner, Learner),
-            f"a Pipeline ends in a classifier or a regressor, not {self.learner!r}",
+            isinstance(self.learner, RowModel), f"a Pipeline ends in a classifier or a regressor, not {self.learner!r}"
         )
         for step in self.features:
-            require(isinstance(step, Transform), f"{step!r} is not a transform from onlinelin.features")
+            require(isinstance(step, Transform), f"{step!r} is not a transform; subclass features.Transform")
+        learning = [id(step) for step in self.features if step.has_state]
+        require(len(set(learning)) == len(learning), "a transform that learns can be in a pipeline only once")
+
+    def _advice_on_setting(self, name: str) -> str:
+        return "a Pipeline is fixed once built, and `fresh(learner=learner.fresh(...))` makes another"
+
+    def _new_labels(self) -> Labels:
+        return self.learner._labels
+
+    def _count(self, counter: str) -> int:
+        return self.learner._count(counter)
+
+    def _expect(self, labels: list[Label]) -> None:
+        self.learner._expect(labels)
+
+    def _logits(self, scores: Floats) -> Floats:
+        return self.learner._logits(scores)
+
+    def _learn_one(self, x: Example, y: Label, weight: float) -> Any:
+        if not self._steps:
+            return super()._learn_one(x, y, weight)
+        if not self._steps_have_state:
+            return self._rest._learn_one(self._one(x, None), y, weight)
+        call = Call(is_learning=True)
+        call.n = 1
+        call.weights = self._weights(weight, 1)
+        n_seen = self.n_seen
+        try:
+            guess = self._rest._learn_one(self._one(x, call), y, weight)
+        except BaseException:
+            call.undo(self.n_seen - n_seen)
+            raise
+        if weight:
+            call.settle()
+        return guess
+
+    def _score_one(self, x: Example, wanted: Any) -> Any:
+        if not self._steps:
+            return super()._score_one(x, wanted)
+        return self._rest._score_one(self._one(x, None), wanted)
+
+    def _one(self, x: Example, call: Call | None) -> Example:
+        for step in self._steps:
+            x = step._one(x, call)
+        return x
+
+    def _add_tasks(self, X: Examples, call: Call) -> None:
+        for step in self._steps:
+            X = step._many(X, call)
+        is_fused = self._is_fused(call.n)
+        for view in self._views:
+            X = view._add_task(X, call) if is_fused else view._many(X, call)
+        self.learner._add_tasks(X, call)
+
+    def _is_fused(self, n: int | None) -> bool:
+        """Return whether the views can hand each row straight on. A part with names of its own cannot take that."""
+        if not self._views:
+            return True
+        last = self.learner._first_columns(n)
+        if last is None:
+            return False
+        followers = [*(view._columns for view in self._views[1:]), last]
+        return all(view._leads(columns) for view, columns in zip(self._views, followers, strict=True))
+
+    def _first_columns(self, n: int | None) -> Columns | None:
+        if self._steps or not self._is_fused(n):
+            return None
+        return self._views[0]._columns if self._views else self.learner._first_columns(n)
+
+    def _entrance(self, is_sparse: bool) -> tuple[Columns, Memory] | None:
+        if not self._views:
+            return None if self._steps else self.learner._entrance(is_sparse)
+        first = self._views[0]
+        if self._first_columns(1) is None or first._machine is None or self.learner._entrance(is_sparse) is None:
+            return None
+        return (first._columns, first._machine) if first._takes_buffer(is_sparse) else None
+
+    def _transformed(self, X: Examples, call: Call) -> Examples:
+        try:
+            for step in self.features:
+                X = step._many(X, call)
+        except BaseException:
+            call.undo(0)
+            raise
+        return X.public() if type(X) is Rows else X

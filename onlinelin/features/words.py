@@ -3,7 +3,7 @@
 import sys
 import unicodedata
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numba import types
@@ -14,15 +14,15 @@ from onlinelin.features.transform import Transform
 from onlinelin.jit import cpython
 from onlinelin.jit.compiler import Compiled, entry_point, integer, jitable, vector
 from onlinelin.jit.cpython import OBJECT, address, failed
+from onlinelin.model.call import Call
+from onlinelin.model.parameters import Range
 
 _UNKNOWN, _SEPARATOR, _LETTER = range(3)
 _KINDS = np.zeros(sys.maxunicode + 1, np.uint8)  # filled in as characters are met
 _LONGEST_NGRAM = 8
 _SPACE = ord(" ")
 _code_points = types.ExternalFunction("PyUnicode_AsUCS4", OBJECT(OBJECT, types.voidptr, types.intp, types.intc))
-_length = types.ExternalFunction("PyUnicode_GetLength", types.intp(OBJECT))
 _new_text = types.ExternalFunction("PyUnicode_FromKindAndData", OBJECT(types.intc, types.voidptr, types.intp))
-_new_float = types.ExternalFunction("PyFloat_FromDouble", OBJECT(types.float64))
 
 
 @jitable
@@ -30,7 +30,7 @@ def _count(bag: Any, letters: Any, start: int, stop: int, one: Any) -> None:
     name = _new_text(4, letters[start:].ctypes.data, stop - start)
     if address(name):
         old = cpython.dict_get(bag, name)
-        count = _new_float(cpython.as_float(old) + 1.0) if address(old) else one
+        count = cpython.new_float(cpython.float_value(old) + 1.0) if address(old) else one
         if address(count):
             cpython.dict_set(bag, name, count)
             if address(old):
@@ -38,9 +38,11 @@ def _count(bag: Any, letters: Any, start: int, stop: int, one: Any) -> None:
         cpython.release(name)
 
 
-def _fill(bag: Any, text: Any, ngrams: int, kinds: Any, letters: Any, starts: Any, one: Any) -> int:
-    """Return 0; or one more than a character whose kind is unknown; or −1 if `letters` is too short."""
-    size = _length(text)
+def _fill(bag: Any, text: Any, ngrams: int, kinds: Any, room: Any, one: Any) -> int:
+    """Return 0; or one more than a character whose kind is unknown; or −1 if memory has run out."""
+    starts = room[:_LONGEST_NGRAM]
+    letters = room[_LONGEST_NGRAM:]
+    size = cpython.text_length(text)
     if size + 1 > len(letters) or not address(_code_points(text, letters.ctypes.data, size, 0)):
         failed()
         return -1
@@ -55,22 +57,22 @@ def _fill(bag: Any, text: Any, ngrams: int, kinds: Any, letters: Any, starts: An
             if not in_word:
                 starts[words % _LONGEST_NGRAM] = end
                 words += 1
-            letters[end], end, in_word = letters[position], end + 1, True
+            letters[end] = letters[position]
+            end += 1
+            in_word = True
         elif in_word:
             for n in range(1, min(ngrams, words) + 1):
                 _count(bag, letters, starts[(words - n) % _LONGEST_NGRAM], end, one)
-            letters[end], end, in_word = _SPACE, end + 1, False
+            letters[end] = _SPACE
+            end += 1
+            in_word = False
     return -1 if failed() else 0
 
 
 @cache
 def _filler() -> Compiled:
     numbers = vector(np.uint32, writable=True)
-    return entry_point(_fill, (OBJECT, OBJECT, types.intp, vector(np.uint8), numbers, numbers, OBJECT), nogil=False)
-
-
-# The compiled call holds the GIL and runs no Python code, so threads can share these.
-_letters, _starts = np.empty(2**14, np.uint32), np.empty(_LONGEST_NGRAM, np.uint32)
+    return entry_point(_fill, (OBJECT, OBJECT, types.intp, vector(np.uint8), numbers, OBJECT), nogil=False)
 
 
 class BagOfWords(Transform):
@@ -86,7 +88,7 @@ class BagOfWords(Transform):
     {'not': 2.0, 'good': 1.0, 'not good': 1.0, 'good not': 1.0, 'bad': 1.0, 'not bad': 1.0}
     """
 
-    ngrams: int = 1
+    ngrams: Annotated[int, Range(at_least=1, at_most=_LONGEST_NGRAM)] = 1
     lowercase: bool = True
 
     def transform_one(self, x: str) -> dict[Any, float]:
@@ -94,10 +96,10 @@ class BagOfWords(Transform):
             if isinstance(x, NamedRows) and len(x) == 1:
                 return self.transform_many(x)[0]
             raise InputError(f"a bag of words needs a string, not {x!r:.60}")
-        text, bag, letters = x.lower() if self.lowercase else x, dict[Any, float](), _letters
-        if len(text) >= len(letters):
-            letters = np.empty(len(text) + 1, np.uint32)
-        while status := _filler()(bag, text, self.ngrams, _KINDS, letters, _starts, 1.0):
+        text = str.lower(x) if self.lowercase else x
+        bag: dict[Any, float] = {}
+        room = np.empty(str.__len__(text) + 1 + _LONGEST_NGRAM, np.uint32)
+        while status := _filler()(bag, text, self.ngrams, _KINDS, room, 1.0):
             if status < 0:
                 raise MemoryError
             for letter in set(text):
@@ -124,8 +126,5 @@ class BagOfWords(Transform):
                 bag.update(others)
         return bags
 
-    _one = transform_one
-
-    def _check(self) -> None:
-        self._require_count("ngrams", 1, _LONGEST_NGRAM)
-        self._require_choice("lowercase", (True, False))
+    def _one(self, x: Any, call: Call | None) -> dict[Any, float]:
+        return self.transform_one(x)

@@ -1,25 +1,22 @@
-"""Compiler flags and the disk cache, decided in one place.
+"""Compiler flags, decided in one place, and the ways to make a function compiled.
 
-Numba keys its cache on one file's timestamp, and tells two closures apart only by their name. So each
-compiled function is named after a digest of its code and of all that it refers to. An edit anywhere,
-in this package or in a user's rule, gives a new name and so a new cache entry.
+Numba tells two closures apart only by their name. So each function is renamed after a digest of its code and
+of all that it refers to. An edit anywhere, in this package or in a user's rule, gives a new cache entry.
 """
 
-import hashlib
-import inspect
 import sys
+import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
-from types import CodeType, FunctionType, ModuleType
-from typing import Any, TypeVar
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple, TypeVar
 
 import numba
 import numpy as np
-from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic, overload, register_jitable
 
-from onlinelin.jit.numba_private import InlineOnly, QuickCache
+from onlinelin.jit.digest import digest
+from onlinelin.jit.numba_private import compile_through_cache
 
 F = TypeVar("F", bound=Callable[..., Any])
 Compiled = Callable[..., Any]
@@ -30,10 +27,19 @@ integer: Callable[[Any], int] = np.intp  # type: ignore[assignment]
 # Compiled code allocates nothing, so it needs no reference counts, which would dominate a short call.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
-_OWN = {**_INLINED, "pipeline_class": InlineOnly}
 
-# Functions are filed here under their digest, so that closures pickle by name into stable cache keys.
+# Functions are filed here under their digest, so that equal closures are compiled once, and pickle by name.
 _registry = sys.modules.setdefault(f"{__name__}_registry", ModuleType(f"{__name__}_registry"))
+_results: dict[tuple[str, Any], Any] = {}
+_foreign_functions: set[str] = set()
+_lock = threading.RLock()
+
+
+class Routine(NamedTuple):
+    """A compiled function that both Python and other compiled functions can call."""
+
+    call: Compiled
+    address: int
 
 
 def jitable(function: F) -> F:
@@ -53,133 +59,91 @@ def reordered(function: F) -> F:
 
 def by_type(choose: Callable[..., Callable[..., Any]]) -> Compiled:
     """Make a compiled function whose body `choose` picks from the Numba types of the arguments."""
-    stub = _stub(choose)
-    overload(stub, jit_options={**_OWN, "fastmath": False}, strict=False)(choose)
-    return stub
+
+    def stub(*args: Any) -> Any:
+        raise NotImplementedError(f"{choose.__name__} runs only in compiled code")
+
+    stub.__name__ = choose.__name__
+    with _lock:
+        filed = _filed(stub, digest(choose))
+        if filed is stub:
+            overload(stub, jit_options={**_INLINED, "fastmath": False}, strict=False)(choose)
+    return filed
 
 
 def instruction(define: Callable[..., Any]) -> Compiled:
     """Make a compiled function from LLVM instructions: `numba.extending.intrinsic`, with a digest."""
     defined = intrinsic(define)
-    defined.digest = _digest(define)
+    defined.digest = digest(define)
     return defined
 
 
-@global_compiler_lock
-def entry_point(function: Callable[..., Any], signature: tuple[Any, ...], *, nogil: bool) -> Compiled:
+def entry_point(function: Compiled, signature: Any, *, nogil: bool) -> Compiled:
     """Compile `function` for one signature, or load it from disk.
 
-    The result skips Numba's type dispatch, which costs more than a round of learning. It checks
-    nothing: the caller guarantees each argument's dtype and contiguity.
+    The result skips Numba's type dispatch, which costs more than a round of learning. So it checks nothing.
     """
-    named = _filed(_copy(function), _digest(function, nogil, numba.config.BOUNDSCHECK))
-    key = (named.__qualname__, signature)
-    if key not in _entry_points:
-        dispatcher = numba.njit(**_OPTIONS, nogil=nogil)(named)
-        with suppress(RuntimeError):  # no folder can be written to
-            dispatcher._cache = QuickCache(named)
-        _entry_points[key] = (dispatcher, dispatcher.compile(signature))
-    return _entry_points[key][1]
+    return _compile(function, signature, nogil).entry_point
 
 
-_entry_points: dict[Any, tuple[Any, Compiled]] = {}
-
-
-@cache
-def may_read(function: Any, attribute: str) -> bool:
-    """Whether a user's function, or one that it calls, names an attribute. Our own are taken to."""
-    return _is_own(function) or repr(attribute) in _describe(function, set())
+def routine(function: Compiled, signature: Any) -> Routine:
+    """Like `entry_point`, with the address of the machine code. A call from Python releases the GIL."""
+    result = _compile(function, signature, nogil=True)
+    return Routine(result.entry_point, result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
 @cache
 def vector(dtype: Any, *, writable: bool = False) -> Any:
-    """The Numba type of a contiguous 1-D array."""
+    """Return the Numba type of a contiguous 1-D array."""
     return numba.types.Array(numba.from_dtype(np.dtype(dtype)), 1, "C", readonly=not writable)
 
 
-def _is_own(function: Any) -> bool:
+def is_built_in(function: Any) -> bool:
     return function.__module__.startswith("onlinelin.")
 
 
+def _compile(function: Compiled, signature: Any, nogil: bool) -> Any:
+    with _lock:
+        named = _filed(_copy(function), digest(function, nogil))
+        key = (named.__qualname__, signature)
+        if key not in _results:
+            dispatcher = numba.njit(**_OPTIONS, nogil=nogil)(named)
+            has_foreign_code = bool(_foreign_functions)
+            _results[key] = compile_through_cache(dispatcher, signature, repr(key), has_foreign_code=has_foreign_code)
+        return _results[key]
+
+
 def _register(function: F, *fastmath: str) -> F:
-    is_own = _is_own(function)
-    QuickCache.has_met_other_code |= not is_own
-    digest = (_lasting_digest if is_own else _digest)(function, fastmath)  # a user may change what a rule refers to
-    known = getattr(_registry, _name(function, digest), None)
-    if known is None:
-        register = register_jitable(**_OWN if is_own else _INLINED, fastmath=set(fastmath) or False)
-        known = register(_filed(_copy(function), digest))
-    return known
+    with _lock:
+        if is_built_in(function):
+            code = _lasting_digest(function, fastmath)
+        else:  # a user may change what a rule refers to
+            code = digest(function, fastmath)
+            _foreign_functions.add(code)
+        known = getattr(_registry, _name(function, code), None)
+        if known is None:
+            register = register_jitable(**_INLINED, fastmath=set(fastmath) or False)
+            known = register(_filed(_copy(function), code))
+        return known
 
 
-def _stub(model: Callable[..., Any]) -> Compiled:
-    def stub(*args: Any) -> Any:
-        raise NotImplementedError(f"{model.__name__} runs only in compiled code")
-
-    stub.__name__ = model.__name__
-    return _filed(stub, _digest(model))
+_lasting_digest = cache(digest)
 
 
 def _copy(function: Any) -> Any:
     copy = FunctionType(
-        function.__code__,
-        function.__globals__,
-        function.__name__,
-        function.__defaults__,
-        function.__closure__,
+        function.__code__, function.__globals__, function.__name__, function.__defaults__, function.__closure__
     )
     copy.__doc__ = function.__doc__
     return copy
 
 
-def _name(function: Any, digest: str) -> str:
-    return f"{function.__name__.strip('<>')}_{digest}"
+def _name(function: Any, code: str) -> str:
+    return f"{function.__name__.strip('<>')}_{code}"
 
 
-def _filed(function: Any, digest: str) -> Any:
-    function.digest = digest
-    function.__qualname__ = _name(function, digest)
+def _filed(function: Any, code: str) -> Any:
+    function.digest = code
+    function.__qualname__ = _name(function, code)
     function.__module__ = _registry.__name__
     return vars(_registry).setdefault(function.__qualname__, function)
-
-
-def _digest(*parts: Any) -> str:
-    return hashlib.blake2b(_describe(parts, set()).encode(), digest_size=8).hexdigest()
-
-
-_lasting_digest = cache(_digest)
-
-
-def _describe(value: Any, seen: set[int]) -> str:
-    """Text that changes whenever compiled code that refers to `value` would."""
-    if isinstance(digest := getattr(value, "digest", None), str):
-        return digest
-    value = getattr(value, "py_func", value)
-    if isinstance(value, FunctionType):
-        if id(value) in seen or value.__module__.partition(".")[0] in ("numba", "numpy"):
-            return value.__name__
-        seen.add(id(value))
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        names = _names(value.__code__)
-        used = [value.__globals__[name] for name in names if name in value.__globals__]
-        modules = [vars(module) for module in cells + used if isinstance(module, ModuleType)]
-        used += [members[name] for members in modules for name in names if name in members]
-        return _describe((value.__code__, value.__defaults__, cells, used), seen)
-    if isinstance(value, CodeType):
-        return _describe((value.co_code, value.co_names, value.co_consts), seen)
-    if isinstance(value, tuple | list):
-        return f"({','.join(_describe(item, seen) for item in value)})"
-    if isinstance(value, frozenset):
-        return repr(sorted(map(repr, value)))
-    if isinstance(value, np.ndarray):
-        return repr((value.dtype, value.shape, value.tobytes()))
-    if isinstance(value, ModuleType) or inspect.isclass(value):
-        return f"{value.__name__}{getattr(value, '_fields', '')}"
-    if value is None or isinstance(value, int | float | complex | str | bytes | np.generic | np.dtype):
-        return repr(value)
-    return str(getattr(value, "__name__", type(value).__name__))
-
-
-def _names(code: CodeType) -> list[str]:
-    nested = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    return [*code.co_names, *(name for inner in nested for name in _names(inner))]

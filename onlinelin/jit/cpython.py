@@ -1,47 +1,60 @@
-"""Read dicts and lists from compiled code, through CPython's stable C API.
+"""Python's own objects in compiled code, through CPython's stable C API.
 
-Turning a dict into arrays in Python costs several times the round that follows. These functions hold
-the GIL, and leave no Python exception pending.
+Turning a dict into arrays in Python costs several times the round that follows. These functions need the GIL.
+Callers pass them only objects that `is_plain` accepts. So no Python code runs, no other thread can come between
+two calls, and no exception of the user's is lost.
 """
 
-from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.extending import NativeValue, models, register_model, unbox
+from numba.extending import NativeValue, box, models, register_model, unbox
 
-from onlinelin.jit.compiler import Compiled, entry_point, instruction, jitable, vector
+from onlinelin.jit.compiler import instruction, jitable
 
 
 class ObjectPointer(types.Opaque):
-    """The Numba type of an argument that arrives as a bare `PyObject *`."""
+    """The Numba type of a bare `PyObject *`. One that is returned to Python must be a new reference."""
 
 
 OBJECT = ObjectPointer("object_pointer")
 register_model(ObjectPointer)(models.OpaqueModel)
 unbox(ObjectPointer)(lambda kind, pointer, context: NativeValue(pointer))
+box(ObjectPointer)(lambda kind, pointer, context: pointer)
 
 list_size = types.ExternalFunction("PyList_Size", types.intp(OBJECT))
 list_item = types.ExternalFunction("PyList_GetItem", OBJECT(OBJECT, types.intp))
-_set_list_item = types.ExternalFunction("PyList_SetItem", types.intc(OBJECT, types.intp, OBJECT))
-_dict_size = types.ExternalFunction("PyDict_Size", types.intp(OBJECT))
+set_list_item = types.ExternalFunction("PyList_SetItem", types.intc(OBJECT, types.intp, OBJECT))
+dict_size = types.ExternalFunction("PyDict_Size", types.intp(OBJECT))
 dict_get = types.ExternalFunction("PyDict_GetItem", OBJECT(OBJECT, OBJECT))
 dict_set = types.ExternalFunction("PyDict_SetItem", types.intc(OBJECT, OBJECT, OBJECT))
-as_float = types.ExternalFunction("PyFloat_AsDouble", types.float64(OBJECT))
-_as_int = types.ExternalFunction("PyLong_AsSsize_t", types.intp(OBJECT))
-as_index = types.ExternalFunction("PyLong_AsLongLong", types.int64(OBJECT))
-_new_int = types.ExternalFunction("PyLong_FromSsize_t", OBJECT(types.intp))
-_retain = types.ExternalFunction("Py_IncRef", types.void(OBJECT))
+as_int = types.ExternalFunction("PyLong_AsSsize_t", types.intp(OBJECT))
+new_int = types.ExternalFunction("PyLong_FromSsize_t", OBJECT(types.intp))
+new_float = types.ExternalFunction("PyFloat_FromDouble", OBJECT(types.float64))
+text_length = types.ExternalFunction("PyUnicode_GetLength", types.intp(OBJECT))
+find_letter = types.ExternalFunction(
+    "PyUnicode_FindChar", types.intp(OBJECT, types.uint32, types.intp, types.intp, types.intc)
+)
+retain = types.ExternalFunction("Py_IncRef", types.void(OBJECT))
 release = types.ExternalFunction("Py_DecRef", types.void(OBJECT))
 hash_of = types.ExternalFunction("PyObject_Hash", types.intp(OBJECT))
+_as_float = types.ExternalFunction("PyFloat_AsDouble", types.float64(OBJECT))
+_tuple_size = types.ExternalFunction("PyTuple_Size", types.intp(OBJECT))
+_tuple_item = types.ExternalFunction("PyTuple_GetItem", OBJECT(OBJECT, types.intp))
+_type_flags = types.ExternalFunction("PyType_GetFlags", types.intc(OBJECT))
 _compare = types.ExternalFunction("PyObject_RichCompareBool", types.intc(OBJECT, OBJECT, types.intc))
 _error = types.ExternalFunction("PyErr_Occurred", OBJECT())
 _clear_error = types.ExternalFunction("PyErr_Clear", types.void())
 
 _EQUALS = 2  # Py_EQ
-_RECENT_KEYS = 2048
+_TUPLE_SUBCLASS = 1 << 26  # Py_TPFLAGS_TUPLE_SUBCLASS
+HEADER = object.__basicsize__
+"""The bytes before an object's own fields. Its type is the last word of them."""
+
+NUMBER_TYPES = (float, int, np.float64, bool, np.float32, np.int64, np.int32, np.uint8, np.bool_)
+"""The types of number that compiled code reads."""
 
 
 @instruction
@@ -54,6 +67,46 @@ def object_at(typing: Any, number: Any) -> Any:
     return OBJECT(types.intp), lambda _, builder, __, args: builder.inttoptr(args[0], cgutils.voidptr_t)
 
 
+def emit_field(builder: Any, pointer: Any, offset: int, kind: Any) -> Any:
+    """Emit a load of the field that lies `offset` bytes into a C structure."""
+    return builder.load(cgutils.pointer_add(builder, pointer, offset, kind.as_pointer()))
+
+
+@instruction
+def type_of(typing: Any, pointer: Any) -> Any:
+    """The address of an object's type."""
+    return types.intp(OBJECT), lambda _, builder, __, args: emit_field(builder, args[0], HEADER - 8, cgutils.intp_t)
+
+
+@instruction
+def float_value(typing: Any, pointer: Any) -> Any:
+    """The value of an object that is known to be a float."""
+    double = cgutils.ir.DoubleType()
+    return types.float64(OBJECT), lambda _, builder, __, args: emit_field(builder, args[0], HEADER, double)
+
+
+def _symbol(name: str) -> Any:
+    """Make a compiled function that gives the address of one of CPython's own objects."""
+
+    def symbol(typing: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.ptrtoint(context.get_python_api(builder).get_c_object(name), cgutils.intp_t)
+
+        return types.intp(), emit
+
+    return instruction(symbol)
+
+
+float_type = _symbol("PyFloat_Type")
+int_type = _symbol("PyLong_Type")
+str_type = _symbol("PyUnicode_Type")
+dict_type = _symbol("PyDict_Type")
+list_type = _symbol("PyList_Type")
+_tuple_type = _symbol("PyTuple_Type")
+none = _symbol("_Py_NoneStruct")
+not_implemented = _symbol("_Py_NotImplementedStruct")
+
+
 @instruction
 def next_item(typing: Any, mapping: Any, cursor: Any) -> Any:
     """`PyDict_Next` as (found, next cursor, key, value)."""
@@ -61,7 +114,8 @@ def next_item(typing: Any, mapping: Any, cursor: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         python = context.get_python_api(builder)
         place = cgutils.alloca_once_value(builder, args[1])
-        key, value = (cgutils.alloca_once(builder, python.pyobj) for _ in range(2))
+        key = cgutils.alloca_once(builder, python.pyobj)
+        value = cgutils.alloca_once(builder, python.pyobj)
         kind = cgutils.ir.FunctionType(cgutils.int32_t, [python.pyobj, place.type, key.type, value.type])
         call = cgutils.get_or_insert_function(builder.module, kind, "PyDict_Next")
         found = cgutils.is_not_null(builder, builder.call(call, [args[0], place, key, value]))
@@ -76,16 +130,15 @@ def utf8(typing: Any, text: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         is_sound, letters, size = context.get_python_api(builder).string_as_string_and_size(args[0])
-        return context.make_tuple(
-            builder, signature.return_type, [letters, builder.select(is_sound, size, size.type(-1))]
-        )
+        size = builder.select(is_sound, size, size.type(-1))
+        return context.make_tuple(builder, signature.return_type, [letters, size])
 
     return types.Tuple((types.CPointer(types.uint8), types.intp))(OBJECT), emit
 
 
 @jitable
 def failed() -> bool:
-    """Whether the last call raised. The exception is dropped: Python code finds the cause again."""
+    """Return whether the last call raised. The exception is dropped, and Python code finds the cause again."""
     if address(_error()) == 0:
         return False
     _clear_error()
@@ -93,108 +146,59 @@ def failed() -> bool:
 
 
 @jitable
-def are_equal(first: Any, second: Any) -> bool:
-    outcome = _compare(first, second, _EQUALS)
-    if outcome < 0:
-        failed()
-    return outcome > 0
+def is_among(kind: int, kinds: Any) -> bool:
+    """Return whether the address of a type is in an array of them."""
+    for other in kinds:  # noqa: SIM110
+        if kind == other:
+            return True
+    return False
 
 
 @jitable
-def number_of(names: Any, name: Any, grow: bool) -> int:
-    """A name's number in a dict of names. A new one gets the next number if `grow`, else −1, as on failure."""
-    found = dict_get(names, name)
-    if address(found):
-        return _as_int(found)
-    if not grow:
-        return -1
-    size = _dict_size(names)
-    number = _new_int(size)
-    dict_set(names, name, number)
-    release(number)
-    return -1 if failed() else size
-
-
-class RecentKeys:
-    """The key last met at each position of a row, and its column.
-
-    Rows often hold the very same key objects in the same order, which then need no look-up.
-    """
-
-    def __init__(self) -> None:
-        self.keys: list[Any] = [None] * _RECENT_KEYS
-        """Held so that no other object can take their addresses."""
-        self.columns = np.zeros(2 * _RECENT_KEYS, np.intp)
-        """Each key's address, then its column."""
+def number(value: Any, number_types: Any) -> float:
+    """Return a number of one of these types as a float. Anything else gives NaN."""
+    if type_of(value) == float_type():
+        return float_value(value)
+    if not is_among(type_of(value), number_types):
+        return np.nan
+    result = _as_float(value)
+    return np.nan if result == -1.0 and failed() else result
 
 
 @jitable
-def _remember(keys: Any, columns: Any, place: int, name: Any, column: int) -> None:
-    columns[2 * place], columns[2 * place + 1] = address(name), column
-    _retain(name)
-    _set_list_item(keys, place, name)
-
-
-def _gather_dicts(
-    names: Any, recent_keys: Any, recent_columns: Any, grow: bool, values: Any, indices: Any, starts: Any, rows: Any
-) -> int:
-    known = _dict_size(names)
-    position, most_unseen = 0, 0
-    for i in range(list_size(rows)):
-        row, cursor, unseen, first = list_item(rows, i), 0, 0, position
-        credit = 1  # each hit earns one more key remembered, so rows whose keys always change pay for one
-        while True:
-            found, cursor, name, number = next_item(row, cursor)
-            if not found:
-                break
-            value, place = as_float(number), position - first
-            if (value == -1.0 and failed()) or position == len(values):
-                return -1
-            if place < _RECENT_KEYS and recent_columns[2 * place] == address(name):
-                index = recent_columns[2 * place + 1]
-                credit += 1
-            else:
-                index = number_of(names, name, grow)
-                if index < 0:
-                    index = known + unseen
-                    unseen += 1
-                elif credit and place < _RECENT_KEYS:
-                    _remember(recent_keys, recent_columns, place, name, index)
-                    credit -= 1
-            values[position], indices[position] = value, index
-            position += 1
-        starts[i + 1] = position
-        most_unseen = max(most_unseen, unseen)
-    return _dict_size(names) - known + most_unseen
-
-
-@cache
-def _dict_gatherer() -> Compiled:
-    values, index, columns = (vector(dtype, writable=True) for dtype in (np.float64, np.uint32, np.intp))
-    signature = (OBJECT, OBJECT, columns, types.boolean, values, index, index, OBJECT)
-    return entry_point(_gather_dicts, signature, nogil=False)
-
-
-def dict_gatherer(names: dict[Any, int], recent: RecentKeys, grow: bool) -> Compiled:
-    """`gather(values, indices, starts, rows)` writes a list of dicts as CSR arrays.
-
-    It returns how many columns the rows need beyond the names known before, or −1 if a value is not a
-    number or the arrays are too short. Without `grow`, each row numbers its unseen names from `len(names)`.
-    """
-    return partial(_dict_gatherer(), names, recent.keys, recent.columns, grow)
-
-
-def _gather_list(values: Any, numbers: Any) -> bool:
-    if list_size(numbers) != len(values):
-        return False
-    for position in range(len(values)):
-        values[position] = as_float(list_item(numbers, position))
-        if values[position] == -1.0 and failed():
+def is_plain(name: Any) -> bool:
+    """Return whether an object is a str, an int, or a tuple of those, and not of a subclass."""
+    kind = type_of(name)
+    if kind != _tuple_type():
+        return kind == str_type() or kind == int_type()
+    for position in range(_tuple_size(name)):
+        kind = type_of(_tuple_item(name, position))
+        if kind != str_type() and kind != int_type():
             return False
     return True
 
 
-@cache
-def list_gatherer() -> Compiled:
-    """`gather(values, numbers)` copies a list of as many numbers into an array, and says whether it could."""
-    return entry_point(_gather_list, (vector(np.float64, writable=True), OBJECT), nogil=False)
+@jitable
+def is_tuple(value: Any) -> bool:
+    """Return whether an object is a tuple or a named tuple."""
+    return _type_flags(object_at(type_of(value))) & _TUPLE_SUBCLASS != 0
+
+
+@jitable
+def are_equal(first: Any, second: Any) -> bool:
+    return _compare(first, second, _EQUALS) > 0
+
+
+@jitable
+def add_name(numbers: Any, name: Any) -> int:
+    """Give a name the next number in a dict, and return that; or −1 if memory has run out."""
+    size = dict_size(numbers)
+    boxed = new_int(size)
+    if address(boxed):
+        dict_set(numbers, name, boxed)
+        release(boxed)
+    return -1 if failed() else size
+
+
+def addresses_of(kinds: tuple[type, ...]) -> Any:
+    return np.array([id(kind) for kind in kinds], np.intp)

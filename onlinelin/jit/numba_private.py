@@ -1,47 +1,40 @@
-"""Two of Numba's procedures, without the steps that our own code does not need. They use its private parts."""
+"""Every use of Numba's private parts. They only spare compiling, so if they move, a start is slower and no more.
 
-from types import SimpleNamespace
+Numba's public cache is not used. It trusts a damaged file, misses edits to other files, and sets up the whole
+compiler before it loads a function, which doubles the time to a first example.
+"""
+
+import pickle
+from contextlib import suppress
 from typing import Any
 
-from numba.core.caching import FunctionCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from onlinelin.jit import cache
 
 
-class QuickCache(FunctionCache):
-    """Numba sets up its whole compiler before it loads a function, which doubles the time to a first example.
+def compile_through_cache(dispatcher: Any, signature: Any, key: str, *, has_foreign_code: bool) -> Any:
+    """Return the dispatcher's `CompileResult`, from disk if it is there. A user's code may need Numba set up."""
+    name = dispatcher.py_func.__name__
+    try:
+        from numba.core.compiler import CompileResult
+        from numba.core.compiler_lock import global_compiler_lock
+        from numba.core.serialize import dumps
 
-    A user's rule might need that, so after one has been seen, it is done.
-    """
-
-    has_met_other_code = False
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        if self.has_met_other_code:
-            return super().load_overload(signature, context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
-class InlineOnly(Compiler):
-    """Numba optimises each helper and makes machine code of it, which is a third of the time to compile.
-
-    Ours are only ever inlined, so that is left to the function which takes them in.
-    """
-
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
-        self.state.library = _Unfinished(self.state.targetctx.codegen(), "helper")
+        context = dispatcher.targetctx
+        key = repr((key, context.codegen().magic_tuple()))  # this names the processor
+        if code := cache.read(name, key):
+            with global_compiler_lock:
+                if has_foreign_code:
+                    context.refresh()
+                return CompileResult._rebuild(context, *pickle.loads(code))
+    except Exception:
+        return _compile(dispatcher, signature)
+    result = _compile(dispatcher, signature)
+    with suppress(Exception), global_compiler_lock:
+        if not result.library.has_dynamic_globals:  # those are addresses in this process
+            cache.write(name, key, dumps(result._reduce()))
+    return result
 
 
-class _Unfinished(JITCodeLibrary):
-    @property
-    def codegen(self) -> Any:
-        # Numba's last step stores a pointer in the machine code.
-        return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+def _compile(dispatcher: Any, signature: Any) -> Any:
+    dispatcher.compile(signature)
+    return dispatcher.overloads[dispatcher.signatures[0]]

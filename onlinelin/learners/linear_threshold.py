@@ -1,8 +1,8 @@
 """The general additive algorithm of Gentile and Warmuth (NIPS 1998, section 2), and its named cases."""
 
 import math
-from dataclasses import field, replace
-from typing import ClassVar
+from dataclasses import field
+from typing import Annotated, ClassVar
 
 from onlinelin import links
 from onlinelin.data.columns import Columns
@@ -11,30 +11,24 @@ from onlinelin.engine.spaces.link import link_space
 from onlinelin.errors import require
 from onlinelin.learners.perceptron import MistakeDriven
 from onlinelin.limits import MAX_FEATURES
+from onlinelin.model.parameters import Range
+
+Rate = Annotated[float, Range(above=0, at_most=1e100)]
 
 
 class LinkLearner(MistakeDriven):
     """On a mistake, θ += rate·y·x, and the weights are a link function of θ."""
 
-    n_features: int | None = field(default=None, kw_only=True)
+    n_features: Annotated[int, Range(at_least=1, at_most=MAX_FEATURES)] | None = field(default=None, kw_only=True)
 
     def general_form(self, width: int) -> tuple[links.Link, float, float]:
-        """The link, rate and threshold with which `LinearThreshold` is this learner on `width` features."""
+        """Return the link, rate and threshold with which `LinearThreshold` is this learner on `width` features."""
         raise NotImplementedError
-
-    def _check(self) -> None:
-        super()._check()
-        if self.n_features is not None:
-            self._require_count("n_features", 1, MAX_FEATURES)
 
     def _design(self, width: int) -> Design:
         link, rate, threshold = self.general_form(width)
-        ledger = {
-            **link._ledger(rate),
-            "threshold": threshold,
-            "constants": link.constants * self.fit_intercept,
-        }
-        return replace(super()._design(width), space=link_space(link._functions), ledger=ledger)
+        settings = {**link._settings(rate), "threshold": threshold, "constants": link.constants * self.fit_intercept}
+        return super()._design(width).but(space=link_space(link._functions), settings=settings)
 
     def _can_grow(self) -> bool:
         return self.n_features is None and self.general_form(1)[0].can_grow
@@ -61,8 +55,8 @@ class LinearThreshold(LinkLearner):
     """
 
     link: links.Link = links.Identity()
-    rate: float = 1.0
-    threshold: float = 0.0
+    rate: Rate = 1.0
+    threshold: Annotated[float, Range(above=-1e150, at_most=1e150)] = 0.0
 
     def general_form(self, width: int) -> tuple[links.Link, float, float]:
         return self.link, self.rate, self.threshold
@@ -70,8 +64,6 @@ class LinearThreshold(LinkLearner):
     def _check(self) -> None:
         super()._check()
         require(isinstance(self.link, links.Link), f"link must be like links.Softmax(), not {self.link!r}")
-        self._require_number("rate", 0, 1e100)
-        self._require_number("threshold", -1e150, 1e150)
 
 
 class Winnow(LinkLearner):
@@ -86,18 +78,12 @@ class Winnow(LinkLearner):
     and it has no intercept, so it cannot learn that a feature speaks against the label.
     """
 
-    alpha: float = 2.0
-    threshold: float | None = None
+    alpha: Annotated[float, Range(above=1)] = 2.0
+    threshold: Annotated[float, Range(above=0, at_most=1e150)] | None = None
     fit_intercept: ClassVar[bool] = False  # type: ignore[misc]
 
     def general_form(self, width: int) -> tuple[links.Link, float, float]:
         return links.Exponential(), math.log(self.alpha), self.threshold or max(width, 1)
-
-    def _check(self) -> None:
-        super()._check()
-        self._require_number("alpha", 1)
-        if self.threshold is not None:
-            self._require_number("threshold", 0, 1e150)
 
 
 class NormalizedWinnow(LinkLearner):
@@ -110,14 +96,10 @@ class NormalizedWinnow(LinkLearner):
     Its weights are positive, so its intercept is two constant features, +1 and −1.
     """
 
-    rate: float = 0.1
+    rate: Rate = 0.1
 
     def general_form(self, width: int) -> tuple[links.Link, float, float]:
         return links.Softmax(), self.rate, 0.0
-
-    def _check(self) -> None:
-        super()._check()
-        self._require_number("rate", 0, 1e100)
 
 
 class BalancedWinnow(NormalizedWinnow):
@@ -140,7 +122,7 @@ class PNormPerceptron(LinkLearner):
         n_features: A fixed width. Without it or `p`, the width is that of the first input.
     """
 
-    p: float | None = None
+    p: links.Order | None = None
 
     def general_form(self, width: int) -> tuple[links.Link, float, float]:
         tuned = max(2.0, 2 * math.log(max(width + self.fit_intercept, 1)))

@@ -1,19 +1,17 @@
 """More than two classes, from any binary rule: jointly, or one class against the rest."""
 
-from dataclasses import KW_ONLY, replace
+from dataclasses import KW_ONLY
 from typing import Any
 
-import numpy as np
-
 from onlinelin import losses
-from onlinelin.data.columns import Columns, as_rows
-from onlinelin.data.labels import Label, Labels
-from onlinelin.engine import heads
+from onlinelin.data.columns import Columns
+from onlinelin.data.labels import Labels
+from onlinelin.engine.heads.many import ONE_VS_REST
 from onlinelin.engine.machine import Design
 from onlinelin.engine.state import Floats
 from onlinelin.errors import require
 from onlinelin.learners.perceptron import Perceptron
-from onlinelin.model.learner import MISSED, Learner
+from onlinelin.model.learner import Learner
 from onlinelin.model.rule_learner import ClassesField, Classifier
 
 
@@ -28,42 +26,27 @@ class ManyClasses(Learner):
     def __post_init__(self) -> None:
         name = type(self).__name__
         require(isinstance(self.learner, Classifier), f"{name} needs a binary classifier, not {self.learner!r}")
-        self.learner = self.learner.fresh(**{} if self.fit_intercept is None else {"fit_intercept": self.fit_intercept})
+        changes = {} if self.fit_intercept is None else {"fit_intercept": self.fit_intercept}
+        self.learner = self.learner.fresh(**changes)
         super().__post_init__()
-        object.__setattr__(self, "fit_intercept", self.learner.fit_intercept)
+        self.fit_intercept = self.learner.fit_intercept
 
-    def score_one(self, x: Any) -> Floats:
-        """The score of each class, in the order of `classes`."""
-        scores = np.empty(len(self._targets))
-        try:
-            last = self._score_shortcuts[type(x)](x, 1, scores)
-            if last == last:
-                return scores
-        except MISSED:
-            pass
-        return self._score_slowly(x)
+    def declared(self, name: str) -> Floats:
+        """Return the state that the rule declares under this name, with an entry for each class."""
+        require(name in self.learner._declared, f"{self.learner!r} declares no state named {name!r}")
+        return self._read_declared(self.learner._declared[name])
 
-    def score_many(self, X: Any) -> Floats:
-        """A row of scores for each row, in the order of `classes`."""
-        return self._scores(X)
+    @property
+    def has_probabilities(self) -> bool:
+        return self.learner.has_probabilities
 
-    def predict_one(self, x: Any) -> Label:
-        """The class with the highest score, the earliest on a tie; None before any is known."""
-        scores = self.score_one(x)
-        return self._guesses[scores.argmax() + 1 if len(scores) else 0]
+    @property
+    def takes_weights(self) -> bool:
+        return self.learner.takes_weights
 
-    def predict_proba_many(self, X: Any) -> Floats:
-        """For `SGD(loss="logistic")`: a row of probabilities for each row, in the order of `classes`."""
-        require(getattr(self.learner, "loss", None) == "logistic", 'only SGD(loss="logistic") gives probabilities')
-        logarithms = self._unnormalised_log_probabilities(self.score_many(X))
-        return np.exp(logarithms - np.logaddexp.reduce(logarithms, axis=1, keepdims=True))
-
-    def predict_proba_one(self, x: Any) -> dict[Label, float]:
-        """For `SGD(loss="logistic")`: the probability of each class."""
-        return dict(zip(self.classes, self.predict_proba_many(as_rows(x))[0].tolist(), strict=True))
-
-    def _unnormalised_log_probabilities(self, scores: Floats) -> Floats:
-        return scores
+    @property
+    def wrapped(self) -> Classifier:
+        return self.learner
 
     def _new_labels(self) -> Labels:
         return Labels(self.classes or self.learner.parameters["classes"])
@@ -74,12 +57,6 @@ class ManyClasses(Learner):
     def _running(self) -> Learner:
         running = self.learner._running()
         return self if running is self.learner else self.fresh(learner=running)
-
-    def _takes_weights(self) -> bool:
-        return self.learner._takes_weights()
-
-    def _for_each_output(self, array: Floats) -> Any:
-        return array
 
 
 class Multiclass(ManyClasses):
@@ -105,7 +82,7 @@ class Multiclass(ManyClasses):
         require(has_head, f"Multiclass has no joint form of {self.learner!r}; use OneVsRest")
 
     def _design(self, width: int) -> Design:
-        return replace(self.learner._design(width), head=self.learner._joint_head() or heads.JOINT)
+        return self.learner._design(width).but(head=self.learner._joint_head())
 
 
 class OneVsRest(ManyClasses):
@@ -118,7 +95,7 @@ class OneVsRest(ManyClasses):
     """
 
     def _design(self, width: int) -> Design:
-        return replace(self.learner._design(width), head=heads.ONE_VS_REST)
+        return self.learner._design(width).but(head=ONE_VS_REST)
 
-    def _unnormalised_log_probabilities(self, scores: Floats) -> Floats:
+    def _logits(self, scores: Floats) -> Floats:
         return -losses.logistic(scores)

@@ -1,30 +1,30 @@
 """Crammer, Dekel, Keshet, Shalev-Shwartz and Singer, "Online passive-aggressive algorithms", JMLR 2006."""
 
 import math
+from typing import Literal
 
 from onlinelin import kernels
-from onlinelin.engine import heads
+from onlinelin.engine.heads.head import Head
+from onlinelin.engine.heads.many import JOINT
 from onlinelin.engine.machine import Design
-from onlinelin.engine.spaces import euclidean
 from onlinelin.engine.step import PASS, Round, Step, step
 from onlinelin.errors import require
 from onlinelin.jit.compiler import jitable
+from onlinelin.model.parameters import Count, NotNegative, Positive, Seed
 from onlinelin.model.rule_learner import Classifier, Regressor, RuleLearner
 
 
 @jitable
 def _step_size(loss: float, at: Round, cap: float, softening: float) -> float:
-    """τ. An importance weight multiplies C."""
+    """Return τ. An importance weight multiplies C."""
     if at.x_squared == 0.0:
         return 0.0
     return min(cap * at.weight, loss / (at.x_squared + softening / at.weight))
 
 
 class _Variants(RuleLearner):
-    variant: str = "PA-I"
-    C: float = 1.0
-
-    _space = euclidean.PLAIN
+    variant: Literal["PA", "PA-I", "PA-II"] = "PA-I"
+    C: Positive = 1.0
 
     @property
     def _cap(self) -> float:
@@ -34,12 +34,7 @@ class _Variants(RuleLearner):
     def _softening(self) -> float:
         return 0.5 / self.C if self.variant == "PA-II" else 0.0
 
-    def _check(self) -> None:
-        super()._check()
-        self._require_choice("variant", ("PA", "PA-I", "PA-II"))
-        self._require_number("C", 0)
-
-    def _takes_weights(self) -> bool:
+    def _weighs(self) -> bool:
         return self.variant != "PA"
 
 
@@ -62,8 +57,10 @@ class PassiveAggressive(_Variants, Classifier):
     """
 
     kernel: kernels.KernelLike | None = None
-    budget: int | None = None
-    seed: int = 0
+    budget: Count | None = None
+    seed: Seed = 0
+
+    _uses_kernel = True
 
     def rule(self, at: Round) -> Step:
         if at.margin >= 1.0:
@@ -72,19 +69,17 @@ class PassiveAggressive(_Variants, Classifier):
 
     def _check(self) -> None:
         super()._check()
-        self._require_count("seed", 0, 2**62)
         if self.kernel is not None:
             kernels.require_kernel(self.kernel)
         if self.budget is not None:
             require(self.kernel is not None, "a budget limits a kernel's stored examples, but there is no kernel")
-            self._require_count("budget", 1, 2**62)
 
     def _design(self, width: int) -> Design:
         design = super()._design(width)
         return kernels.kernelised(design, self.kernel, budget=self.budget, seed=self.seed) if self.kernel else design
 
-    def _joint_head(self) -> heads.Head:
-        return heads.JOINT
+    def _joint_head(self) -> Head:
+        return JOINT
 
 
 class PassiveAggressiveRegressor(_Variants, Regressor):
@@ -96,14 +91,10 @@ class PassiveAggressiveRegressor(_Variants, Regressor):
         epsilon: Errors up to this are ignored. It is in the labels' units.
     """
 
-    epsilon: float = 0.1
+    epsilon: NotNegative = 0.1
 
     def rule(self, at: Round) -> Step:
         loss = abs(at.margin) - self.epsilon
         if loss <= 0.0:
             return PASS
         return step(math.copysign(_step_size(loss, at, self._cap, self._softening), -at.margin))
-
-    def _check(self) -> None:
-        super()._check()
-        self._require_number("epsilon", 0, closed=True)

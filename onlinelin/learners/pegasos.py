@@ -1,12 +1,11 @@
 """Shalev-Shwartz, Singer and Srebro, "Pegasos: primal estimated sub-gradient solver for SVM", ICML 2007."""
 
 import math
-from dataclasses import replace
 
-from onlinelin.engine import heads
-from onlinelin.engine.machine import Design
-from onlinelin.engine.spaces import euclidean
+from onlinelin.engine.heads.head import Head
+from onlinelin.engine.heads.many import JOINT
 from onlinelin.engine.step import Round, Step, decay, step
+from onlinelin.model.parameters import Positive
 from onlinelin.model.rule_learner import Classifier
 
 
@@ -20,26 +19,21 @@ class Pegasos(Classifier):
     It needs about R²/l2 rounds to get near the SVM's solution.
     """
 
-    l2: float = 1e-4
+    l2: Positive = 1e-4
     project: bool = False
 
     def rule(self, at: Round) -> Step:
         keep = 1.0 - 1.0 / at.t if at.t > 1.0 else 1.0  # w is still zero on the first round
         if at.margin >= 1.0:
             return decay(keep)
-        return step(at.weight / (self.l2 * at.t), keep, self._radius)
+        return step(at.weight / (self.l2 * at.t), keep, limit=self._radius)
 
     @property
     def _radius(self) -> float:
         return 1.0 / math.sqrt(self.l2) if self.project else math.inf
 
-    def _check(self) -> None:
-        super()._check()
-        self._require_number("l2", 0)
-        self._require_choice("project", (True, False))
+    def _needs(self) -> frozenset[str]:
+        return frozenset({"keep", "limit"} if self.project else {"keep"})
 
-    def _design(self, width: int) -> Design:
-        return replace(super()._design(width), space=euclidean.scaled(tracks_norm=bool(self.project)))
-
-    def _joint_head(self) -> heads.Head | None:
-        return None if self.project else heads.JOINT
+    def _joint_head(self) -> Head | None:
+        return None if self.project else JOINT

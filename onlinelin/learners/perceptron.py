@@ -1,21 +1,23 @@
 """The Perceptron (Rosenblatt 1958), and its margin, kernel, averaged, voted and pocket forms."""
 
 import math
-from dataclasses import replace
+from collections.abc import Callable
 
 from onlinelin import kernels
-from onlinelin.engine import heads, observers
+from onlinelin.engine import observers
+from onlinelin.engine.heads.head import Head
+from onlinelin.engine.heads.many import JOINT
 from onlinelin.engine.machine import Design
-from onlinelin.engine.spaces import euclidean
+from onlinelin.engine.observers import Observer
+from onlinelin.engine.spaces import Space
 from onlinelin.engine.step import PASS, Round, Step, step
 from onlinelin.model.learner import Learner
+from onlinelin.model.parameters import Count, NotNegative, Positive, Seed, Share
 from onlinelin.model.rule_learner import Classifier
 
 
 class MistakeDriven(Classifier):
     """The rule that the Perceptrons and the Winnows share: on a mistake, add y·x."""
-
-    _space = euclidean.PLAIN
 
     def rule(self, at: Round) -> Step:
         return step(at.weight) if at.margin <= 0.0 else PASS
@@ -38,27 +40,20 @@ class Perceptron(Classifier):
     (array([ 1., -2.]), 0.0)
     """
 
-    margin: float = 0.0
+    margin: NotNegative = 0.0
     average: bool = False
-
-    _space = euclidean.PLAIN
 
     def rule(self, at: Round) -> Step:
         return step(at.weight) if at.margin <= self.margin else PASS
 
-    def _check(self) -> None:
-        super()._check()
-        self._require_number("margin", 0, closed=True)
-        self._require_choice("average", (True, False))
-
-    def _design(self, width: int) -> Design:
-        return replace(super()._design(width), observer=observers.average if self.average else observers.running)
+    def _observer(self) -> Callable[[Space], Observer]:
+        return observers.average if self.average else observers.running
 
     def _running(self) -> Learner:
         return self.fresh(average=False) if self.average else self
 
-    def _joint_head(self) -> heads.Head:
-        return heads.JOINT
+    def _joint_head(self) -> Head:
+        return JOINT
 
 
 class MarginPerceptron(Classifier):
@@ -72,17 +67,15 @@ class MarginPerceptron(Classifier):
     updates never stop.
     """
 
-    gamma: float
-    epsilon: float = 0.5
+    gamma: Positive
+    epsilon: Share = 0.5
 
     def rule(self, at: Round) -> Step:
         wanted = (1.0 - self.epsilon) * self.gamma * math.sqrt(at.w_squared)
         return step(at.weight) if at.margin <= wanted else PASS
 
-    def _check(self) -> None:
-        super()._check()
-        self._require_number("gamma", 0)
-        self._require_number("epsilon", 0, 1)
+    def _needs(self) -> frozenset[str]:
+        return frozenset({"w_squared"})
 
 
 class KernelPerceptron(MistakeDriven):
@@ -101,26 +94,26 @@ class KernelPerceptron(MistakeDriven):
 
     kernel: kernels.KernelLike = kernels.Polynomial(degree=2)
     average: bool = False
-    budget: int | None = None
-    seed: int = 0
+    budget: Count | None = None
+    seed: Seed = 0
+
+    _uses_kernel = True
 
     def _check(self) -> None:
         super()._check()
         kernels.require_kernel(self.kernel)
-        self._require_choice("average", (True, False))
-        self._require_count("seed", 0, 2**62)
-        if self.budget is not None:
-            self._require_count("budget", 1, 2**62)
+
+    def _observer(self) -> Callable[[Space], Observer]:
+        return observers.average if self.average else observers.running
 
     def _design(self, width: int) -> Design:
-        design = kernels.kernelised(super()._design(width), self.kernel, budget=self.budget, seed=self.seed)
-        return replace(design, observer=observers.average if self.average else observers.running)
+        return kernels.kernelised(super()._design(width), self.kernel, budget=self.budget, seed=self.seed)
 
     def _running(self) -> Learner:
         return self.fresh(average=False) if self.average else self
 
-    def _joint_head(self) -> heads.Head:
-        return heads.JOINT
+    def _joint_head(self) -> Head:
+        return JOINT
 
 
 class VotedPerceptron(MistakeDriven):
@@ -135,13 +128,17 @@ class VotedPerceptron(MistakeDriven):
 
     kernel: kernels.KernelLike = kernels.Linear()
 
+    _uses_kernel = True
+
     def _check(self) -> None:
         super()._check()
         kernels.require_kernel(self.kernel)
 
+    def _observer(self) -> Callable[[Space], Observer]:
+        return observers.vote
+
     def _design(self, width: int) -> Design:
-        design = kernels.kernelised(super()._design(width), self.kernel, merges=False)
-        return replace(design, observer=observers.vote, has_weights=False)
+        return kernels.kernelised(super()._design(width), self.kernel, merges=False).but(has_weights=False)
 
     def _running(self) -> Learner:
         return KernelPerceptron(**self.parameters)
@@ -153,8 +150,8 @@ class PocketPerceptron(MistakeDriven):
     Rows should come in random order. There is no ratchet, which would need the whole training set.
     """
 
-    def _design(self, width: int) -> Design:
-        return replace(super()._design(width), observer=observers.pocket)
+    def _observer(self) -> Callable[[Space], Observer]:
+        return observers.pocket
 
     def _running(self) -> Learner:
         return Perceptron(**self.parameters)

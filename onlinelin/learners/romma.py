@@ -1,11 +1,11 @@
 """Li and Long, "The relaxed online maximum margin algorithm", NIPS 1999 and Machine Learning 2002."""
 
 import math
-from dataclasses import replace
 
 from onlinelin import kernels
 from onlinelin.engine.machine import Design
 from onlinelin.engine.step import INFEASIBLE, PASS, Round, Step, step
+from onlinelin.model.parameters import NotNegative
 from onlinelin.model.rule_learner import Classifier
 
 CEILING = 1e6
@@ -24,22 +24,26 @@ class ROMMA(Classifier):
     """
 
     aggressive: bool = False
-    noise: float = 0.0
+    noise: NotNegative = 0.0
     kernel: kernels.KernelLike | None = None
 
+    _uses_kernel = True
+
     def rule(self, at: Round) -> Step:
-        m, q, n = at.margin, at.x_squared, at.w_squared
+        m = at.margin
+        q = at.x_squared
+        n = at.w_squared
         if m >= 1.0 or (m > 0.0 and not self.aggressive):
             return PASS
         if q == 0.0:
             return step(0.0)
         limit = CEILING / math.sqrt(at.radius_squared)
         if m >= q * n:  # the shortest vector with margin 1 meets the other constraint too
-            return step(1.0 / q, 0.0, limit)
+            return step(1.0 / q, keep=0.0, limit=limit)
         determinant = q * n - m * m
         if determinant <= 1e-12 * q * n:
-            return INFEASIBLE if m < 0.0 else step(1.0 / q, 0.0, limit)
-        return step(n * (1.0 - m) / determinant, (q * n - m) / determinant, limit)
+            return INFEASIBLE if m < 0.0 else step(1.0 / q, keep=0.0, limit=limit)
+        return step(n * (1.0 - m) / determinant, keep=(q * n - m) / determinant, limit=limit)
 
     @property
     def n_capped(self) -> int:
@@ -56,15 +60,15 @@ class ROMMA(Classifier):
 
     def _check(self) -> None:
         super()._check()
-        self._require_choice("aggressive", (True, False))
-        self._require_number("noise", 0, closed=True)
         if self.kernel is not None:
             kernels.require_kernel(self.kernel)
 
-    def _design(self, width: int) -> Design:
-        design = super()._design(width)
-        design = replace(design, ledger={**design.ledger, "noise": self.noise})
-        return kernels.kernelised(design, self.kernel, tracks_norm=True) if self.kernel else design
+    def _needs(self) -> frozenset[str]:
+        return frozenset({"keep", "limit", "w_squared"})
 
-    def _takes_weights(self) -> bool:
+    def _design(self, width: int) -> Design:
+        design = super()._design(width).but(settings={"noise": self.noise})
+        return kernels.kernelised(design, self.kernel) if self.kernel else design
+
+    def _weighs(self) -> bool:
         return False

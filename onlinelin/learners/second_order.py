@@ -1,14 +1,16 @@
 """Learners that keep a covariance Q beside w, and so step further along directions they have seldom seen."""
 
 import math
-from dataclasses import field, replace
+from dataclasses import field
 from statistics import NormalDist
-from typing import ClassVar
+from typing import Annotated, ClassVar, Literal
 
-from onlinelin.engine import heads
+from onlinelin.engine.heads.head import Head
+from onlinelin.engine.heads.many import JOINT
 from onlinelin.engine.machine import Design
 from onlinelin.engine.spaces import covariance
 from onlinelin.engine.step import PASS, Round, Step, step
+from onlinelin.model.parameters import Positive, Range
 from onlinelin.model.rule_learner import Classifier
 
 
@@ -18,22 +20,21 @@ class SecondOrder(Classifier):
     The diagonal form keeps the diagonal of each new Q, and costs O(non-zeros). No theorem covers it.
     """
 
-    covariance: str = field(default="diagonal", kw_only=True)
+    covariance: Literal["diagonal", "full"] = field(default="diagonal", kw_only=True)
 
     # xᵀQx is costly, and is not computed for a larger margin than this.
     _passive_above: ClassVar[float] = math.inf
 
-    def _check(self) -> None:
-        super()._check()
-        self._require_choice("covariance", ("diagonal", "full"))
+    def _needs(self) -> frozenset[str]:
+        return frozenset({"precision"})
 
     def _design(self, width: int) -> Design:
-        design = super()._design(width)
         space = covariance.FULL if self.covariance == "full" else covariance.DIAGONAL
-        return replace(design, space=space, ledger={**design.ledger, "passive_above": self._passive_above})
+        passive_above = math.inf if self._is_overridden() else self._passive_above
+        return super()._design(width).but(space=space, settings={"passive_above": passive_above})
 
-    def _joint_head(self) -> heads.Head:
-        return heads.JOINT
+    def _joint_head(self) -> Head:
+        return JOINT
 
 
 class SecondOrderPerceptron(SecondOrder):
@@ -46,20 +47,16 @@ class SecondOrderPerceptron(SecondOrder):
     The score is w·x. The paper's vᵀ(A + xxᵀ)⁻¹x has the same sign.
     """
 
-    a: float = 1.0
+    a: Positive = 1.0
 
     _passive_above = 0.0
 
     def rule(self, at: Round) -> Step:
         if at.margin > 0.0:
             return PASS
-        return step((1.0 - at.margin) / (at.x_squared + self.a), 1.0, math.inf, 1.0 / self.a)
+        return step((1.0 - at.margin) / (at.x_squared + self.a), precision=1.0 / self.a)
 
-    def _check(self) -> None:
-        super()._check()
-        self._require_number("a", 0)
-
-    def _takes_weights(self) -> bool:
+    def _weighs(self) -> bool:
         return False
 
 
@@ -73,7 +70,7 @@ class AROW(SecondOrder):
     It needs little tuning and bears label noise well. Q only shrinks, so it is slow to follow a drift.
     """
 
-    r: float = 1.0
+    r: Positive = 1.0
 
     _passive_above = 1.0
 
@@ -81,11 +78,7 @@ class AROW(SecondOrder):
         if at.margin >= 1.0:
             return PASS
         r = self.r / at.weight
-        return step((1.0 - at.margin) / (at.x_squared + r), 1.0, math.inf, 1.0 / r)
-
-    def _check(self) -> None:
-        super()._check()
-        self._require_number("r", 0)
+        return step((1.0 - at.margin) / (at.x_squared + r), precision=1.0 / r)
 
 
 class SCW(SecondOrder):
@@ -102,12 +95,14 @@ class SCW(SecondOrder):
     On noisy labels CW's covariance collapses and it stops learning. It skips rows with xᵀQx under 10⁻¹⁰⁰.
     """
 
-    variant: str = "SCW-I"
-    C: float = 1.0
-    eta: float = 0.75
+    variant: Literal["CW", "SCW-I", "SCW-II"] = "SCW-I"
+    C: Positive = 1.0
+    eta: Annotated[float, Range(above=0.5, at_most=1 - 1e-9)] = 0.75
 
     def rule(self, at: Round) -> Step:
-        m, v, phi = at.margin, at.x_squared, self._phi
+        m = at.margin
+        v = at.x_squared
+        phi = self._phi
         if v < 1e-100 or m >= phi * math.sqrt(v):
             return PASS
         # With n = v, SCW-II's step is CW's.
@@ -116,7 +111,7 @@ class SCW(SecondOrder):
         root = phi * math.sqrt(v) * math.sqrt(phi * phi * m * m * v + spread)
         alpha = min(self._cap * at.weight, 2.0 * (root - m * (2.0 * n + phi * phi * v)) / spread)
         deviation = 2.0 * v / (alpha * v * phi + math.sqrt((alpha * v * phi) ** 2 + 4.0 * v))
-        return step(alpha, 1.0, math.inf, max(alpha, 0.0) * phi / deviation)
+        return step(alpha, precision=max(alpha, 0.0) * phi / deviation)
 
     @property
     def _phi(self) -> float:
@@ -130,11 +125,5 @@ class SCW(SecondOrder):
     def _softening(self) -> float:
         return 0.5 / self.C if self.variant == "SCW-II" else 0.0
 
-    def _check(self) -> None:
-        super()._check()
-        self._require_choice("variant", ("CW", "SCW-I", "SCW-II"))
-        self._require_number("C", 0)
-        self._require_number("eta", 0.5, 1 - 1e-9)
-
-    def _takes_weights(self) -> bool:
+    def _weighs(self) -> bool:
         return self.variant != "CW"

@@ -2,55 +2,27 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
-from functools import cache
-from typing import Any, ClassVar
-
-import numpy as np
+from typing import Any, ClassVar, Literal
 
 from onlinelin import losses
-from onlinelin.data.labels import Label
-from onlinelin.engine import heads
-from onlinelin.engine.machine import Design
-from onlinelin.engine.spaces import euclidean
-from onlinelin.engine.state import Floats
-from onlinelin.engine.step import Round, Step, decay, step
+from onlinelin.engine.heads.head import Head
+from onlinelin.engine.heads.many import JOINT, SOFTMAX
+from onlinelin.engine.step import Feature, Round, Step, decay, step
 from onlinelin.errors import require
-from onlinelin.jit.compiler import jitable
+from onlinelin.model.component import per_feature, state
+from onlinelin.model.parameters import NotNegative, Positive, require_choice
 from onlinelin.model.rule_learner import Classifier, Regressor, RuleLearner
-
-
-@cache
-def _descent(derivative: Callable[[float, float], float], schedule: str, has_rate: bool) -> Callable[..., Step]:
-    slope_at, decays, adapts = jitable(derivative), schedule == "decaying", schedule == "adagrad"
-
-    def rule(self: Any, at: Round) -> Step:
-        slope = at.weight * slope_at(at.margin, self._loss_parameter)
-        if has_rate:
-            rate = self.rate
-        elif at.radius_squared == 0.0:
-            rate = 0.0
-        else:
-            rate = 1.0 / math.sqrt(at.radius_squared) if adapts else 0.5 / at.radius_squared
-        if decays:
-            rate /= math.sqrt(at.t)
-        keep = max(1.0 - self.l2 * (rate / math.sqrt(at.t) if adapts else rate), 0.0) if self.l2 else 1.0
-        if slope == 0.0:
-            return decay(keep)
-        gain = -rate * slope
-        if not has_rate and not adapts and abs(gain) * at.x_squared > 1.0 + abs(at.margin):
-            gain = math.copysign((1.0 + abs(at.margin)) / at.x_squared, gain)
-        return step(gain, keep, math.inf, slope * slope if adapts else 0.0)
-
-    return rule
 
 
 class _GradientDescent(RuleLearner):
     loss: Any = None
-    rate: float | None = None
-    schedule: str = "constant"
-    l2: float = 0.0
+    rate: Positive | None = None
+    schedule: Literal["constant", "decaying", "adagrad"] = "constant"
+    l2: NotNegative = 0.0
     loss_parameter: float | None = None
+
+    last_rate = state()
+    squared_gradients = per_feature()
 
     _losses: ClassVar[dict[str, losses.Trainable]]
 
@@ -59,32 +31,66 @@ class _GradientDescent(RuleLearner):
             self.loss = self.loss.__name__
         super().__post_init__()
 
+    def rule(self, at: Round) -> Step:
+        slope = at.weight * self._slope(at.margin, self._loss_parameter)
+        rate = self._given_rate
+        if not self._given_rate and at.radius_squared > 0.0:
+            rate = 1.0 / math.sqrt(at.radius_squared) if self._is_adagrad else 0.5 / at.radius_squared
+        if self._decays:
+            rate /= math.sqrt(at.t)
+        keep = 1.0
+        if self.l2:
+            keep = max(1.0 - self.l2 * (rate / math.sqrt(at.t) if self._is_adagrad else rate), 0.0)
+        if slope == 0.0:
+            return decay(keep)
+        if self._is_adagrad:
+            self.last_rate = rate
+            return step(-slope, keep)
+        gain = -rate * slope
+        if not self._given_rate and abs(gain) * at.x_squared > 1.0 + abs(at.margin):
+            gain = math.copysign((1.0 + abs(at.margin)) / at.x_squared, gain)
+        return step(gain, keep)
+
+    def feature_rule(self, feature: Feature) -> None:
+        """AdaGrad's step. The other schedules do not call it."""
+        feature.squared_gradients += feature.push * feature.push
+        if feature.squared_gradients > 0.0:
+            feature.weight += self.last_rate * feature.push / math.sqrt(feature.squared_gradients)
+
+    @property
+    def _slope(self) -> Callable[[float, float], float]:
+        return self._losses[self.loss].slope
+
     @property
     def _loss_parameter(self) -> float:
         return (self._losses[self.loss].default or 0.0) if self.loss_parameter is None else self.loss_parameter
 
+    @property
+    def _given_rate(self) -> float:
+        return self.rate or 0.0
+
+    @property
+    def _decays(self) -> bool:
+        return self.schedule == "decaying"
+
+    @property
+    def _is_adagrad(self) -> bool:
+        return self.schedule == "adagrad"
+
     def _check(self) -> None:
         super()._check()
-        self._require_choice("loss", self._losses)
-        self._require_choice("schedule", ("constant", "decaying", "adagrad"))
-        self._require_number("l2", 0, closed=True)
-        if self.rate is not None:
-            self._require_number("rate", 0)
+        require_choice("loss", self.loss, self._losses)
         if self.loss_parameter is not None:
             trainable = self._losses[self.loss]
             require(trainable.default is not None, f"the {self.loss} loss takes no loss_parameter")
-            self._require_number("loss_parameter", trainable.allowed[0])
-            require(
-                self.loss_parameter < trainable.allowed[1],
-                f"loss_parameter must be under {trainable.allowed[1]}",
-            )
+            trainable.allowed.require("loss_parameter", self.loss_parameter)
 
-    def _rule(self) -> Callable[..., Step]:
-        return _descent(self._losses[self.loss].slope, self.schedule, self.rate is not None)
+    def _needs(self) -> frozenset[str]:
+        return frozenset({"keep"} if self.l2 else ())
 
-    def _design(self, width: int) -> Design:
-        plain = euclidean.scaled(tracks_norm=False) if self.l2 else euclidean.PLAIN
-        return replace(super()._design(width), space=euclidean.ADAGRAD if self.schedule == "adagrad" else plain)
+    def _feature_rule(self) -> Callable[..., None] | None:
+        is_inherited = type(self).feature_rule is _GradientDescent.feature_rule
+        return None if is_inherited and not self._is_adagrad else super()._feature_rule()
 
 
 class SGD(_GradientDescent, Classifier):
@@ -107,28 +113,12 @@ class SGD(_GradientDescent, Classifier):
 
     _losses = losses.MARGIN_LOSSES
 
-    def predict_proba_many(self, X: Any) -> Floats:
-        """For the logistic loss: a row of probabilities for each row, in the order of `classes`."""
-        self._require_probabilities()
-        scores = self.score_many(X)
-        both = np.exp(-losses.logistic(np.column_stack([-scores, scores])))
-        return both if len(self.classes) == 2 else np.ones((len(both), len(self.classes)))
+    @property
+    def has_probabilities(self) -> bool:
+        return self.loss == "logistic"
 
-    def predict_proba_one(self, x: Any) -> dict[Label, float]:
-        """For the logistic loss: the probability of each known label."""
-        self._require_probabilities()
-        score, classes = self.score_one(x), self.classes
-        if len(classes) < 2:
-            return dict.fromkeys(classes, 1.0)
-        odds = math.exp(-abs(score))
-        unlikely, likely = odds / (1.0 + odds), 1.0 / (1.0 + odds)
-        return {classes[0]: unlikely if score > 0 else likely, classes[1]: likely if score > 0 else unlikely}
-
-    def _require_probabilities(self) -> None:
-        require(self.loss == "logistic", f'only loss="logistic" gives probabilities, not loss="{self.loss}"')
-
-    def _joint_head(self) -> heads.Head:
-        return heads.SOFTMAX if self.loss == "logistic" else heads.JOINT
+    def _joint_head(self) -> Head:
+        return SOFTMAX if self.loss == "logistic" else JOINT
 
 
 class SGDRegressor(_GradientDescent, Regressor):

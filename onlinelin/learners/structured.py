@@ -2,28 +2,45 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import KW_ONLY
-from itertools import pairwise
-from typing import Any
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from onlinelin.data.labels import Labels
+from onlinelin.data.importance import counted_rows
+from onlinelin.data.inputs import Example, Examples, repeatable
+from onlinelin.data.labels import Label, Labels
 from onlinelin.data.sentences import decode_tags, encode_tags, encode_text
-from onlinelin.engine.machine import aligned_zeros
+from onlinelin.engine.stage import Record
 from onlinelin.engine.state import Floats
 from onlinelin.engine.tagging import viterbi
-from onlinelin.engine.tagging.name_index import NameIndex
-from onlinelin.engine.tagging.viterbi import COUNTERS, Chain
-from onlinelin.errors import InputError
-from onlinelin.limits import MAX_TAGS, MAX_WEIGHTS
-from onlinelin.model.rounds import Counted, importance_weights, require_epochs
+from onlinelin.engine.tagging.machine import Tagged, TaggingMachine
+from onlinelin.model.base import Model, Task
+from onlinelin.model.call import Call
+from onlinelin.model.learner import read_only
+from onlinelin.model.parameters import Range
 from onlinelin.model.rule_learner import ClassesField
-from onlinelin.model.trace import SentenceTrace
+from onlinelin.model.trace import Trace
 
 _UPDATES = {"perceptron": viterbi.PERCEPTRON, "hinge": viterbi.HINGE, "direct": viterbi.DIRECT}
+_Size = Annotated[float, Range(above=0, at_most=1e100)]
 
 
-class StructuredPerceptron(Counted):
+class SentenceTrace(Trace):
+    """A round is a sentence, its score is the true tagging's lead over the best other, and a guess is a tagging."""
+
+    @cached_property
+    def errors(self) -> NDArray[np.bool_]:
+        return self._outcomes & viterbi.ERROR != 0
+
+    @cached_property
+    def guesses(self) -> Any:
+        starts = self._targets.text.sentence_starts
+        return [tags for codes in self._opinions for tags in decode_tags(codes, starts, self._labels)]
+
+
+class StructuredPerceptron(Model):
     """With s the best tagging other than y: if w·Φ(x, y) ≤ w·Φ(x, s), then w += Φ(x, y) − Φ(x, s).
 
     An example is a list of tokens, each a list of feature names, and its label is a list of tags. Φ counts
@@ -47,186 +64,111 @@ class StructuredPerceptron(Counted):
     """
 
     average: bool = True
-    update: str = "perceptron"
-    epsilon: float | None = None
-    rate: float = 1.0
+    update: Literal["perceptron", "hinge", "direct"] = "perceptron"
+    epsilon: _Size | None = None
+    rate: _Size = 1.0
     _: KW_ONLY
     classes: Any = ClassesField()
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._labels = Labels(self.classes)
-        self._names = NameIndex()
-        ledger = np.zeros(1, viterbi.LEDGER)
-        settings = {
-            "average": self.average,
-            "update": _UPDATES[self.update],
-            "rate": self.rate,
-            "epsilon": self.epsilon or (100 * self.rate if self.update == "direct" else 1.0),
-        }
-        for name, value in {**settings, "known": self._labels.known, "n_rows": 1}.items():
-            ledger[name] = value
-        self._chain = Chain(np.zeros((1, 0)), np.zeros(0, np.uint32), np.zeros((0, 0)), ledger)
-        self._reserve()
+        default_epsilon = 100 * self.rate if self.update == "direct" else 1.0
+        self._machine = TaggingMachine(self.average, _UPDATES[self.update], self.rate, self.epsilon or default_epsilon)
+        self._expect([])
 
-    def learn_one(self, x: Any, y: Any, weight: float = 1.0) -> list[Any]:
+    def learn_one(self, x: Example, y: Any, weight: float = 1.0) -> list[Label]:
         """Learn from one sentence, and return the tags that were predicted for it before."""
         return self.learn_many([x], [y], weight=weight).guesses[0]
 
-    def learn_many(
-        self,
-        X: Any,
-        y: Any,
-        *,
-        weight: Any = None,
-        epochs: int = 1,
-        until_converged: bool = False,
-        trace: bool = True,
-    ) -> SentenceTrace:
-        """Learn from a list of sentences in order. The options are those of `Learner.learn_many`."""
-        require_epochs(epochs)
-        width = self.width
-        try:
-            text = encode_text(X, self._names, learning=True)
-            tags, n = encode_tags(y, text, self._labels), len(text.sentence_starts) - 1
-            weights = np.resize(importance_weights(weight, n), n)
-            self._reserve()
-        except BaseException:
-            self._labels.keep(self._count("known"))
-            self._names.keep(width)
-            raise
-        scratch, passes = self._scratch(text), []
-        for epoch in range(1, epochs + 1):  # noqa: B007
-            record, n_updates = (
-                (np.empty(n), np.empty(n, np.uint8), np.empty(len(tags), np.int32)),
-                self.n_updates,
-            )
-            viterbi.learner()(self._chain, text, scratch, tags, weights, *record)
-            passes += [record] if trace else []
-            if (converged := self.n_updates == n_updates) and until_converged:
-                break
-        return SentenceTrace(passes, text.sentence_starts, self._labels, epoch, converged)
-
-    def predict_one(self, x: Any) -> list[Any]:
-        """The best tagging of a sentence; each tag is None before any is known."""
+    def predict_one(self, x: Example) -> list[Label]:
+        """Return the best tagging of a sentence; each tag is None before any is known."""
         return self.predict_many([x])[0]
 
-    def predict_many(self, X: Any) -> list[list[Any]]:
-        """The best tagging of each sentence."""
-        text, _, guesses = self._tag(X)
-        return decode_tags(guesses, text.sentence_starts, self._labels)
+    def predict_many(self, X: Examples) -> list[list[Label]]:
+        """Return the best tagging of each sentence."""
+        return self._guard.share(self._taggings, repeatable(X))
 
-    def score_one(self, x: Any) -> float:
-        """The score of a sentence's best tagging."""
+    def score_one(self, x: Example) -> float:
+        """Return the score of a sentence's best tagging."""
         return float(self.score_many([x])[0])
 
-    def score_many(self, X: Any) -> Floats:
-        """The score of each sentence's best tagging."""
-        return self._tag(X)[1]
+    def score_many(self, X: Examples) -> Floats:
+        return self._guard.share(lambda: self._machine.tag(self._text(X))[0])
+
+    @property
+    def task(self) -> Task:
+        return "tagging"
 
     @property
     def width(self) -> int:
-        """How many features the model has."""
-        return len(self._names)
+        return len(self._machine.names)
 
     @property
     def feature_names(self) -> list[Hashable]:
         """The names, in the order of the columns of `weights`."""
-        return list(self._names.numbers)
+        return self._guard.look(lambda: list(self._machine.names.numbers))
 
     @property
     def weights(self) -> Floats:
         """A row for each tag, and a column for each feature."""
-        rows = self._chain.rows[: self._count("n_rows")]
-        return self._deployed(self._by_plane(rows))[self._chain.row_of[: self.width]].T
+        return read_only(self._guard.look(self._machine.weights))
 
     @property
     def transitions(self) -> Floats:
         """The weight of each tag (a column) after each tag (a row)."""
-        return self._deployed(self._by_plane(self._chain.transitions[: self._count("known")]))
+        return read_only(self._guard.look(self._machine.transitions))
 
     @property
-    def base(self) -> "StructuredPerceptron":
-        """A copy of the running learner behind an averaged model; any other model itself."""
+    def base(self) -> Self:
         if not self.average:
             return self
-        base, snapshot = self.fresh(average=False), self._snapshot()
+        snapshot = self._copied_snapshot()
         counters = snapshot["counters"]
         counters.update(n_mistakes=counters["base_mistakes"], n_errors=counters["base_errors"])
+        base = self.fresh(average=False)
         base._restore(snapshot | {name: snapshot[name][:, :1] for name in ("rows", "transitions")})
         return base
 
-    def _check(self) -> None:
-        self._require_choice("average", (True, False))
-        self._require_choice("update", _UPDATES)
-        if self.epsilon is not None:
-            self._require_number("epsilon", 0, 1e100)
-        self._require_number("rate", 0, 1e100)
+    def _new_labels(self) -> Labels:
+        return Labels(self.classes)
 
     def _count(self, counter: str) -> int:
-        return int(self._chain.ledger[counter][0])
+        return self._machine[counter]
 
-    def _expect(self, tags: list[Any]) -> None:
-        """Know these tags from now on, as if they had been declared."""
-        self._labels.encode(tags, len(tags))
-        self._reserve()
-        self._chain.ledger["known"] = self._labels.known
+    def _expect(self, labels: list[Label]) -> None:
+        self._labels.encode(labels)
+        self._machine.reserve(self._labels.n_outputs)
+        self._machine["known"] = self._labels.known
 
-    def _tag(self, X: Any) -> tuple[viterbi.Text, Floats, Any]:
-        text = encode_text(X, self._names, learning=False)
-        scores, guesses = np.zeros(len(text.sentence_starts) - 1), np.full(len(text.token_starts) - 1, -1, np.int32)
-        viterbi.tagger()(self._chain, text, self._scratch(text), scores, guesses)
-        return text, scores, guesses
+    def _prepare(self, X: Examples, y: Any, weight: Any, call: Call) -> None:
+        names = self._machine.names
+        width = len(names)
+        call.on_failure(lambda n_learnt: None if n_learnt else names.keep(width))
+        text = encode_text(X, names, learning=True)
+        n = len(text.sentence_starts) - 1
+        call.weights = self._weights(weight, n)
+        call.targets = Tagged(text, encode_tags(y, text, self._labels, counted_rows(call.weights, n)))
+        call.n = n
+        self._machine.reserve(self._labels.n_outputs)
 
-    def _scratch(self, text: viterbi.Text) -> viterbi.Scratch:
-        lengths = (stop - start for start, stop in pairwise(text.sentence_starts.tolist()))
-        return viterbi.scratch_for(max(lengths, default=0), self._chain)
+    def _play(self, call: Call, is_traced: bool) -> Record:
+        return self._machine.learn(call.targets, call.weights)
 
-    def _by_plane(self, rows: Floats) -> Floats:
-        """A view indexed by row, by weight or sum, and by known tag."""
-        return rows.reshape(len(rows), 1 + self.average, len(self._chain.transitions))[:, :, : self._count("known")]
+    def _trace(self, call: Call, passes: list[Record], epochs: int, converged: bool) -> Trace:
+        return SentenceTrace(passes, call.targets, self._labels, epochs, converged)
 
-    def _deployed(self, planes: Floats) -> Floats:
-        return planes[:, 0] - planes[:, 1] / max(self.n_seen, 1) if self.average else planes[:, 0].copy()
+    def _text(self, X: Examples) -> viterbi.Text:
+        return encode_text(X, self._machine.names, learning=False)
 
-    def _reserve(self) -> None:
-        """Make room for every name and tag. Memory for a row is not touched until the row is used."""
-        old, n_tags = self._chain, self._labels.n_outputs
-        if self.width < len(old.row_of) and n_tags <= len(old.transitions):
-            return
-        lanes = max(len(old.transitions), (n_tags + 7) // 8 * 8, 8)
-        capacity = len(old.row_of) if self.width < len(old.row_of) else self.width * 3 // 2 + 16
-        if n_tags > MAX_TAGS or (size := (1 + self.average) * lanes) * self.width > MAX_WEIGHTS:
-            raise InputError(
-                f"{self.width:,} features and {n_tags:,} tags are past the limit of {MAX_WEIGHTS:,} weights"
-            )
-        rows, transitions = (aligned_zeros(n * size).reshape(n, size) for n in (capacity + 1, lanes))
-        kept = [self._by_plane(part) for part in (old.rows[: self._count("n_rows")], old.transitions)]
-        self._chain = Chain(rows, np.pad(old.row_of, (0, capacity - len(old.row_of))), transitions, old.ledger)
-        for new, part in zip((rows, transitions), kept, strict=True):
-            self._by_plane(new)[: len(part), :, : part.shape[2]] = part
+    def _taggings(self, X: Examples) -> list[list[Label]]:
+        text = self._text(X)
+        return decode_tags(self._machine.tag(text)[1], text.sentence_starts, self._labels)
 
     def _snapshot(self) -> dict[str, Any]:
-        chain = self._chain
-        return {
-            "classes": list(self.classes),
-            "names": self.feature_names,
-            "counters": {name: self._count(name) for name in COUNTERS},
-            "row_of": chain.row_of[: self.width],
-            "rows": self._by_plane(chain.rows[: self._count("n_rows")]),
-            "transitions": self._by_plane(chain.transitions[: self._count("known")]),
-        }
+        return {"classes": self._labels.reached(self._count("known")), **self._machine.snapshot()}
 
     def _restore(self, snapshot: Mapping[str, Any]) -> None:
         self._labels.restore(snapshot["classes"])
-        self._names.numbers.update((name, column) for column, name in enumerate(snapshot["names"]))
-        self._reserve()
-        chain, counters, row_of = self._chain, snapshot["counters"], snapshot["row_of"]
-        rows_in_use = np.sort(row_of[row_of != 0])
-        if counters["known"] != self._labels.known or not np.array_equal(rows_in_use, np.arange(1, counters["n_rows"])):
-            raise ValueError("its tags or feature names do not fit its weights")
-        for name in COUNTERS:
-            chain.ledger[name] = counters[name]
-        chain.row_of[: self.width] = row_of
-        self._by_plane(chain.rows[: counters["n_rows"]])[...] = snapshot["rows"]
-        self._by_plane(chain.transitions[: counters["known"]])[...] = snapshot["transitions"]
+        if snapshot["counters"]["known"] != self._labels.known:
+            raise ValueError("its tags do not fit its weights")
+        self._machine.restore(snapshot)

@@ -2,31 +2,86 @@
 
 import copy
 import dataclasses
-import math
-import numbers
 import os
-from collections.abc import Mapping
-from typing import Any, Self, dataclass_transform
+import weakref
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Self, dataclass_transform
 
-from onlinelin.errors import require
+import numpy as np
+
+from onlinelin.data.vocabulary import Vocabulary
+from onlinelin.errors import ParameterError
+from onlinelin.model import archive
+from onlinelin.model.archive import Frozen, FrozenNames, Patched
+from onlinelin.model.guard import Guard
+from onlinelin.model.parameters import require_in_range
+
+
+class Declared:
+    """State that a user's rule or transform declares in its class. Its owner keeps, copies and saves it."""
+
+    def __init__(self, start: Any, *, is_per_feature: bool) -> None:
+        self.start = start
+        self.is_per_feature = is_per_feature
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, component: "Component | None", owner: type | None = None) -> Any:
+        return self if component is None else component._read_declared(self)
+
+    def __set__(self, component: "Component", value: Any) -> None:
+        component._write_declared(self, value)
+
+
+def state(start: Any = 0.0) -> Any:
+    """Declare, in a class, an attribute that its rule or transform changes as it learns.
+
+    A rule's is a number, kept for each output. A transform's is any value that can be saved.
+    """
+    return Declared(start, is_per_feature=False)
+
+
+def per_feature(start: float = 0.0) -> Any:
+    """Declare, in a learner's class, a number that its `feature_rule` keeps for each feature and output."""
+    return Declared(start, is_per_feature=True)
+
+
+class _Sealed(type):
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+        component = super().__call__(*arguments, **keywords)
+        component.__dict__["_is_sealed"] = True
+        return component
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(dataclasses.field,))
-class Component:
-    """Each subclass is a dataclass, whose fields are its parameters. They cannot be reassigned."""
+class Component(metaclass=_Sealed):
+    """Each subclass is a dataclass, whose fields are its parameters. Once it is built, no attribute can be set."""
+
+    _fields: ClassVar[list[dataclasses.Field[Any]]]
+    _declared: ClassVar[dict[str, Declared]]
 
     def __init_subclass__(cls) -> None:
+        annotations = cls.__annotations__
+        for name, value in vars(cls).items():
+            if isinstance(value, Declared):
+                annotations.pop(name, None)
         dataclasses.dataclass(cls, eq=False, repr=False)
+        cls._fields = sorted(dataclasses.fields(cls), key=lambda field: field.kw_only)  # type: ignore[arg-type]
+        members = {name: value for base in reversed(cls.__mro__) for name, value in vars(base).items()}
+        cls._declared = {name: value for name, value in members.items() if isinstance(value, Declared)}
 
     def __post_init__(self) -> None:
-        fields: Any = dataclasses.fields(self)  # type: ignore[arg-type]
-        ordered = sorted(fields, key=lambda field: field.kw_only)
-        self._parameters = {field.name: getattr(self, field.name) for field in ordered}
+        self._parameters = {field.name: getattr(self, field.name) for field in self._fields}
+        for field in self._fields:
+            value = self._parameters[field.name]
+            if value is not field.default:
+                require_in_range(field.name, value, field.type)
         self._check()
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name[0] != "_" and name in getattr(self, "_parameters", ()):
-            raise AttributeError(f"{name} cannot be changed; `fresh({name}=...)` makes a new {type(self).__name__}")
+        if name[0] != "_" and "_is_sealed" in self.__dict__ and name not in self._declared:
+            raise AttributeError(f"{name} cannot be set; {self._advice_on_setting(name)}")
         object.__setattr__(self, name, value)
 
     @property
@@ -35,56 +90,132 @@ class Component:
         return dict(self._parameters)
 
     def fresh(self, **changes: Any) -> Self:
-        """A copy that has learnt nothing, with some parameters changed if you like."""
+        """Return a copy that has learnt nothing, with some parameters changed if you like."""
+        if unknown := [name for name in changes if name not in self._parameters]:
+            known = ", ".join(self._parameters) or "none"
+            raise ParameterError(f"{type(self).__name__} has no parameter {unknown[0]!r}; it has {known}")
         return type(self)(**self._parameters | changes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one .npz file, atomically, for `onlinelin.load`."""
-        from onlinelin.model.saving import save
-
-        save(self, path)
+        archive.write(path, self._frozen())
 
     def __repr__(self) -> str:
-        defaults = {field.name: field.default for field in dataclasses.fields(self)}  # type: ignore[arg-type]
-        shown = (f"{name}={value!r}" for name, value in self._parameters.items() if repr(value) != repr(defaults[name]))
+        values = ((field, repr(self._parameters[field.name])) for field in self._fields)
+        shown = (f"{field.name}={text}" for field, text in values if text != repr(field.default))
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return rebuild, (type(self), self._parameters, self._snapshot())
+        return thaw, (self._frozen(),)
 
     def __copy__(self) -> Self:
-        return copy.deepcopy(self)
+        return thaw(self._frozen())
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return thaw(self._frozen())
 
     def _check(self) -> None:
-        """Refuse parameters that are out of range."""
+        """Refuse parameters that do not go together. Their ranges are declared on their fields."""
+
+    def _advice_on_setting(self, name: str) -> str:
+        change = f"{name}=..." if name in self._parameters else "..."
+        return f"a {type(self).__name__} is fixed once built, and `fresh({change})` makes another"
+
+    def _read_declared(self, declared: Declared) -> Any:
+        raise AttributeError(f"a {type(self).__name__} cannot keep declared state")
+
+    def _write_declared(self, declared: Declared, value: Any) -> None:
+        raise AttributeError(f"{declared.name} cannot be set; it changes only as the model learns")
+
+    def _frozen(self) -> Frozen:
+        return freeze(self)
 
     def _snapshot(self) -> dict[str, Any]:
-        """The state, as arrays, components, and what JSON can hold."""
+        """Return the state, as arrays, components, vocabularies and plain values. It may be views: they are copied."""
         return {}
 
     def _restore(self, snapshot: Mapping[str, Any]) -> None:
-        """Take the state of a snapshot, copying its arrays."""
-
-    def _require_number(self, name: str, low: float, high: float = math.inf, *, closed: bool = False) -> None:
-        """Refuse a parameter outside (low, high], or [low, high] if `closed`. Infinity is never allowed."""
-        value = getattr(self, name)
-        is_number = isinstance(value, numbers.Real) and math.isfinite(value)
-        limits = (f" at least {low:g}" if closed else f" above {low:g}") if low > -math.inf else ""
-        limits += f" and at most {high:g}" if high < math.inf else ""
-        is_inside = is_number and (low <= value if closed else low < value) and value <= high
-        require(is_inside, f"{name} must be a finite number{limits}, not {value!r}")
-
-    def _require_count(self, name: str, low: int = 1, high: float = math.inf) -> None:
-        value = getattr(self, name)
-        require(isinstance(value, numbers.Integral), f"{name} must be a whole number, not {value!r}")
-        self._require_number(name, low, high, closed=True)
-
-    def _require_choice(self, name: str, choices: Any) -> None:
-        value = getattr(self, name)
-        require(value in tuple(choices), f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+        """Take the state of a snapshot, or raise ValueError if it does not fit."""
 
 
-def rebuild(kind: Any, parameters: Mapping[str, Any], snapshot: Mapping[str, Any]) -> Any:
-    component = kind(**parameters)
-    component._restore(snapshot)
-    return component
+class Guarded(Component):
+    """A component with state, which threads may share."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._sharers: list[weakref.ref[Guarded]] = [weakref.ref(self)]
+        self._use_guard(Guard())
+
+    def _use_guard(self, guard: Guard) -> None:
+        self._guard = guard
+
+    def _share_guard(self, part: "Guarded") -> None:
+        """Use a part's guard from now on, as must all that have shared ours."""
+        if part._guard is self._guard:
+            return
+        sharers = part._sharers
+        sharers[:] = [sharer for sharer in sharers if sharer() is not None]
+        with self._guard.lock:
+            for reference in self._sharers:
+                if (sharer := reference()) is not None:
+                    sharers.append(reference)
+                    sharer._sharers = sharers
+                    sharer._use_guard(part._guard)
+
+    def _frozen(self) -> Frozen:
+        return self._guard.share(freeze, self)
+
+
+def freeze(value: Any) -> Any:
+    """Return a deep copy in which each component is a `Frozen`. What is shared stays shared."""
+    memo: dict[int, tuple[Any, Any]] = {}
+
+    def visit(value: Any) -> Any:
+        if not isinstance(value, Component | Vocabulary):
+            return _copied(value, visit)
+        if id(value) not in memo:
+            if isinstance(value, Vocabulary):
+                frozen: Any = FrozenNames(list(value.numbers))
+            else:
+                frozen = Frozen(type(value), visit(value._parameters), visit(value._snapshot()))
+            memo[id(value)] = value, frozen
+        return memo[id(value)][1]
+
+    return visit(value)
+
+
+def thaw(value: Any, migrate: Callable[[Any, dict[str, Any]], dict[str, Any]] | None = None) -> Any:
+    """Undo `freeze`. `migrate(component, state)` may bring an old state up to date."""
+    memo: dict[int, Any] = {}
+
+    def visit(value: Any) -> Any:
+        if isinstance(value, Patched):
+            return value.array()
+        if not isinstance(value, Frozen | FrozenNames):
+            return _rebuilt(value, visit)
+        if id(value) not in memo:
+            if isinstance(value, FrozenNames):
+                memo[id(value)] = Vocabulary(value.names)
+            else:
+                component = memo[id(value)] = value.kind(**visit(value.parameters))
+                snapshot = visit(value.state)
+                component._restore(migrate(component, snapshot) if migrate else snapshot)
+        return memo[id(value)]
+
+    return visit(value)
+
+
+def _copied(value: Any, visit: Callable[[Any], Any]) -> Any:
+    if isinstance(value, np.ndarray):
+        return archive.compact(value)
+    if type(value) in (list, tuple, dict):
+        return _rebuilt(value, visit)
+    return value if value is None or callable(value) or isinstance(value, str | int | float) else copy.deepcopy(value)
+
+
+def _rebuilt(value: Any, visit: Callable[[Any], Any]) -> Any:
+    if type(value) is dict:
+        return {key: visit(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(value if set(map(type, value)) <= {str, int, float} else map(visit, value))
+    return value

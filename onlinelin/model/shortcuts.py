@@ -1,142 +1,121 @@
-"""The quick way from one example to the loop.
+"""The quick way from one example to the loop: binding a chain of stages for `one_row` to run."""
 
-A shortcut is `f(x, a, b)`, where a and b are the loop's last two arguments. It serves one type of example
-on one allocation of the state. Whatever it cannot do, it reports by raising KeyError or by passing on
-the loop's refusal, with nothing changed; the general path then does the job or explains the fault.
-"""
-
-import threading
+import sys
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from onlinelin.data.columns import Columns
-from onlinelin.engine.batch import FLOAT64, UINT32, Batch, Layout, folder, loop_dtype
-from onlinelin.engine.machine import Machine
+from onlinelin.data.gathering import lookup, plain_row
+from onlinelin.data.inputs import Example, Rows, plain_example
+from onlinelin.data.labels import Labels, Numbers
+from onlinelin.data.matrices import from_sparse
+from onlinelin.data.vocabulary import RecentKeys, Vocabulary
+from onlinelin.engine import chain
+from onlinelin.engine.batch import FLOAT64, UINT32, Batch, buffer
+from onlinelin.engine.memory import Memory
+from onlinelin.engine.stage import Lesson, Record
 from onlinelin.jit.compiler import Compiled
-from onlinelin.jit.cpython import list_gatherer
+from onlinelin.model import one_row
+from onlinelin.model.guard import LEARNING, OPEN_GATE, SCORING, Guard
 
-Shortcut = Callable[[Any, Any, Any], Any]
-Bind = Callable[[Layout], Compiled]
-_NAMED: Layout = (FLOAT64, UINT32)
-
-
-class _Buffers(threading.local):
-    """Each thread's own, so that threads can predict from one model."""
-
-    def __init__(self) -> None:
-        self.reserve(256)
-
-    def reserve(self, size: int) -> None:
-        self.arrays = np.empty(size), np.empty(size, UINT32), np.zeros(2, UINT32)
+_TASKS = {"binary": one_row.BINARY, "multiclass": one_row.MULTICLASS, "regression": one_row.REGRESSION}
+_NO_KEYS = RecentKeys(0)
+_NO_MARKS = np.zeros(0, np.uint8)
 
 
-_buffers = _Buffers()
+def decline(*arguments: object) -> Any:
+    """Stand in for a compiled function until a shortcut has been bound."""
+    return NotImplemented
 
 
-def make(x: Any, columns: Columns, machine: Machine, bind: Bind, *, learning: bool) -> Shortcut | None:
-    """A shortcut for examples like `x`, which the general path has just accepted."""
-    if machine.design.gram is not None or columns.is_named is None:
-        return None
-    if type(x) is dict:
-        return _for_dicts(columns, machine, bind(_NAMED), learning)
-    if type(x) is Batch:
-        return _for_batches(cache(bind), machine)
-    if type(x) is list:
-        return _for_lists(bind((FLOAT64, None)))
-    if type(x) in (np.ndarray, np.memmap):
-        return _for_arrays(cache(bind), loop_dtype(x))
-    if hasattr(x, "tocsr") and x.format == "csr":
-        return _for_sparse_rows(cache(bind), machine)
+def compiled(verb: int, guard: Guard) -> Compiled:
+    function = one_row.learner() if verb == LEARNING else one_row.scorer()
+    has_gil: Callable[[], bool] = getattr(sys, "_is_gil_enabled", lambda: True)
+    return function if has_gil() else partial(_locked, guard, function)
+
+
+def _locked(guard: Guard, function: Compiled, *arguments: object) -> Any:
+    with guard.lock:
+        return function(*arguments)
+
+
+def suited(x: Example) -> Example:
+    """Return an example in a form that a shortcut takes, if it has one."""
+    x = plain_example(x)
+    if isinstance(x, np.ndarray):
+        return x.astype(FLOAT64, copy=False) if x.dtype.kind in "biuf" else x
+    if hasattr(x, "tocsr"):
+        batch = from_sparse(x)
+        is_narrow = batch.indices.dtype == UINT32
+        return Rows(batch._replace(values=batch.values.astype(FLOAT64, copy=False))) if is_narrow else x
+    return plain_row(x) if hasattr(x, "keys") else x
+
+
+def buffer_for(x: Example, vocabulary: Vocabulary | None, width: int) -> Batch | None:
+    """Return a buffer for examples like x, if a shortcut can take them."""
+    if type(x) in (np.ndarray, list):
+        return buffer(width, width, is_sparse=False)
+    if type(x) is dict and vocabulary is not None:
+        return buffer(max(2 * len(x), 256), len(vocabulary), is_sparse=True)
+    if type(x) is Rows and x.batch.is_sparse and x.vocabulary is vocabulary:
+        return buffer(max(2 * x.batch.longest, 256), x.batch.width, is_sparse=True)
     return None
 
 
-def _for_arrays(bind: Bind, usual: np.dtype[Any]) -> Shortcut:
-    loop, contiguous = bind((usual, None)), (usual.itemsize,)
-
-    def shortcut(x: Any, a: Any, b: Any) -> Any:
-        if x.dtype is usual and x.strides == contiguous:
-            return loop(x, None, None, False, a, b)
-        if x.ndim != 1 or x.dtype.kind not in "biuf":
-            raise KeyError
-        dtype = loop_dtype(x)
-        return bind((dtype, None))(np.ascontiguousarray(x, dtype), None, None, False, a, b)
-
-    return shortcut
-
-
-def _for_lists(loop: Compiled) -> Shortcut:
-    gather, empty = list_gatherer(), np.empty
-
-    def shortcut(x: list[Any], a: Any, b: Any) -> Any:
-        values = empty(len(x))
-        if not gather(values, x):
-            raise KeyError
-        return loop(values, None, None, False, a, b)
-
-    return shortcut
-
-
-def _for_batches(bind: Bind, machine: Machine) -> Shortcut:
-    """For one sparse row that the library itself has made."""
-
-    def shortcut(x: Batch, a: Any, b: Any) -> Any:
-        if x.width > machine.width:
-            raise KeyError
-        return bind((x.values.dtype, x.indices.dtype))(x.values, x.indices, x.starts, x.distinct, a, b)
-
-    return shortcut
+def bound(
+    verb: int, tasks: list[chain.Task], rows: Rows, entrance: Memory, labels: Labels, takes_weights: bool
+) -> one_row.Shortcut:
+    """Return the shortcut that runs these tasks on a buffer. `entrance` is the first machine that it reaches."""
+    target = np.zeros(1, np.intp)
+    lesson = Lesson(target.view(labels.dtype)[:1], np.ones(1))
+    output = tasks[-1].output
+    opinions = output if isinstance(output, np.ndarray) else np.zeros((1, 1))
+    record = output if isinstance(output, Record) else Record(np.zeros(1), np.zeros(1, np.int32), opinions)
+    vocabulary = rows.vocabulary
+    values = rows.batch.values.reshape(-1)
+    is_sparse = rows.batch.is_sparse
+    return one_row.Shortcut(
+        stage=chain.link(tasks, lesson if verb == LEARNING else None, 0, 1, is_whole=True)[1],
+        facts=np.array([_TASKS[labels.task], takes_weights, *one_row.CONTAINER_TYPES], np.intp),
+        width=entrance.common_ledger().view(np.intp),
+        values=values,
+        indices=rows.batch.indices if is_sparse else np.zeros(0, UINT32),
+        starts=rows.batch.starts if is_sparse else np.zeros(2, UINT32),
+        extent=rows.batch.extent,
+        vocabulary=vocabulary,
+        names=lookup({}, _NO_KEYS, 0)
+        if vocabulary is None
+        else lookup(vocabulary.numbers, vocabulary.recent, len(values)),
+        marks=_NO_MARKS if vocabulary is None else vocabulary.mark_room,
+        codes=labels.codes,
+        guesses=labels.guesses,
+        code=target,
+        number=target.view(np.float64),
+        weight=lesson.weights,
+        record=record,
+    )
 
 
-def _for_sparse_rows(bind: Bind, machine: Machine) -> Shortcut:
-    def shortcut(x: Any, a: Any, b: Any) -> Any:
-        values, indices, starts = x.data, x.indices, x.indptr
-        step = (indices.itemsize,)
-        if not (
-            starts.tolist() == [0, len(values)]
-            and len(indices) == len(values)
-            and values.dtype == loop_dtype(values)
-            and values.flags.c_contiguous
-            and indices.strides == starts.strides == step == (starts.itemsize,)
-            and x.shape[-1] <= machine.width
-        ):
-            raise KeyError
-        return bind((values.dtype, _UNSIGNED[indices.dtype]))(values, indices, starts, False, a, b)
+class LoneView:
+    """The shortcuts of a view that keeps its columns, and is followed by a step that runs in Python."""
 
-    return shortcut
+    def __init__(self, task: chain.Task, rows: Rows, machine: Memory, guard: Guard) -> None:
+        self._out = task.output.values.reshape(-1)
+        labels = Numbers()
+        shortcuts: list[Any] = [None] * 4
+        for verb in (LEARNING, SCORING):
+            shortcuts[2 * verb + rows.batch.is_sparse] = bound(verb, [task], rows, machine, labels, takes_weights=False)
+        self._door = (OPEN_GATE, shortcuts)
+        self._learn = compiled(LEARNING, guard)
+        self._score = compiled(SCORING, guard)
 
+    def transform(self, x: Example) -> Example | None:
+        if type(x) not in (dict, np.ndarray) or self._score(self._door, x, 0.0) is NotImplemented:
+            return None
+        values = self._out[: len(x)]
+        return dict(zip(x, values.tolist(), strict=True)) if type(x) is dict else values.copy()
 
-_UNSIGNED: dict[Any, Any] = {np.dtype(np.int32): UINT32, np.dtype(np.int64): np.dtype(np.uint64)}
-
-
-def _for_dicts(columns: Columns, machine: Machine, loop: Compiled, learning: bool) -> Shortcut:
-    gather, names, is_fixed = columns.gatherer(learning=learning), columns.names, columns.is_fixed
-
-    def shortcut(x: dict[Any, Any], a: Any, b: Any) -> Any:
-        values, indices, starts = _buffers.arrays
-        known = len(names)
-        beyond = gather(values, indices, starts, [x])
-        if not beyond:
-            return loop(values, indices, starts, True, a, b)
-        if beyond < 0:
-            _buffers.reserve(max(len(values), 2 * len(x)))
-        elif is_fixed:
-            if known + beyond <= machine.width:
-                result = loop(values, indices, starts, True, a, b)
-                if not learning or result >= 0:
-                    return result
-        elif not learning:
-            folder(_NAMED)(values, indices, starts, 1, known)
-            return loop(values, indices, starts, True, a, b)
-        elif machine.resize(known + beyond):
-            result = loop(values, indices, starts, True, a, b)
-            if result >= 0:
-                return result
-            machine.resize(known)
-        if learning:
-            columns.forget_names(known)
-        raise KeyError
-
-    return shortcut
+    def learn(self, x: Example) -> bool:
+        return self._learn(self._door, x, 0.0, 1.0) is not NotImplemented

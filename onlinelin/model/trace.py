@@ -6,41 +6,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from onlinelin.data.labels import Labels, Numbers
-from onlinelin.data.sentences import decode_tags
-from onlinelin.engine.state import GUESS, MISTAKE, UPDATE, Floats
-from onlinelin.engine.tagging.viterbi import ERROR
+from onlinelin.data.labels import Labels
+from onlinelin.engine.stage import GUESS, MISTAKE, UPDATE, Record
+from onlinelin.engine.state import Floats
 
 
 class Trace:
     """One entry for each round, taken before that round's update; none if `trace=False` was passed."""
 
-    def __init__(
-        self, scores: Floats, outcomes: Any, targets: Any, labels: Labels, epochs: int, converged: bool
-    ) -> None:
-        self.scores = scores
+    def __init__(self, passes: list[Record], targets: Any, labels: Labels, epochs: int, converged: bool) -> None:
+        self.scores: Floats = _joined([record.scores for record in passes], np.float64)
         """The signed score; with several classes, the true class's lead over its best rival."""
         self.epochs = epochs
         """How many passes were made."""
         self.converged = converged
         """Whether the last pass made no update."""
-        self._outcomes, self._targets, self._labels = outcomes, targets, labels
-
-    @staticmethod
-    def joined(traces: list["Trace"]) -> "Trace":
-        """Passes over the same rows, as one."""
-        scores, outcomes = (
-            np.concatenate([getattr(trace, name) for trace in traces]) for name in ("scores", "_outcomes")
-        )
-        last = traces[-1]
-        return Trace(
-            scores,
-            outcomes,
-            last._targets,
-            last._labels,
-            sum(trace.epochs for trace in traces),
-            last.converged,
-        )
+        self._outcomes = _joined([record.outcomes for record in passes], np.int32)
+        self._opinions = [record.opinions for record in passes]
+        self._targets = targets
+        self._labels = labels
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -61,28 +45,17 @@ class Trace:
     @cached_property
     def errors(self) -> NDArray[np.bool_]:
         """Where the guess was wrong. Accuracy counts these. A regressor makes none."""
-        if isinstance(self._labels, Numbers):
+        if self._labels.task == "regression":
             return np.zeros(len(self), bool)
         return self._outcomes // GUESS - 1 != np.resize(self._targets, len(self))
 
     @cached_property
     def guesses(self) -> Any:
         """What `learn_one` would have returned."""
-        return self.scores if isinstance(self._labels, Numbers) else self._labels.decode(self._outcomes // GUESS - 1)
+        if self._labels.task == "regression":
+            return self.scores
+        return self._labels.decode(self._outcomes // GUESS - 1)
 
 
-class SentenceTrace(Trace):
-    """A round is a sentence, its score is the true tagging's lead over the best other, and a guess is a tagging."""
-
-    def __init__(self, passes: list[Any], sentence_starts: Any, labels: Labels, epochs: int, converged: bool) -> None:
-        scores, outcomes = (np.concatenate([record[i] for record in passes] or [np.zeros(0, np.uint8)]) for i in (0, 1))
-        super().__init__(scores, outcomes, None, labels, epochs, converged)
-        self._codes, self._starts = [record[2] for record in passes], sentence_starts
-
-    @cached_property
-    def errors(self) -> NDArray[np.bool_]:
-        return self._outcomes & ERROR != 0
-
-    @cached_property
-    def guesses(self) -> Any:
-        return [tags for codes in self._codes for tags in decode_tags(codes, self._starts, self._labels)]
+def _joined(arrays: list[Any], dtype: type) -> Any:
+    return arrays[0] if len(arrays) == 1 else np.concatenate([np.zeros(0, dtype), *arrays])

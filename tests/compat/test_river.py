@@ -3,7 +3,7 @@ from river import checks, drift, evaluate, metrics, preprocessing
 
 import onlinelin as ol
 from onlinelin.compat.river import Classifier, Regressor
-from tests.adapters.test_sklearn import LEARNERS
+from tests.compat.test_sklearn import LEARNERS
 from tests.zoo import as_dicts, stream
 
 
@@ -30,3 +30,11 @@ def test_a_drift_wrapper_replaces_the_model():
     for t, (x, label) in enumerate(zip(as_dicts(X), (y > 0).tolist(), strict=True)):
         assert model.learn_one(x, label != (t > 1500)) is None
     assert 0 < model.model.model.n_seen < 1500
+
+
+def test_a_trained_model_keeps_its_weights_and_a_clone_starts_afresh():
+    model = ol.Perceptron()
+    model.learn_many([{"a": 1.0}, {"b": 1.0}], [True, False])
+    adapter = Classifier(model)
+    assert [adapter.predict_one({name: 1.0}) for name in "ab"] == [True, False]
+    assert adapter.clone().predict_one({"a": 1.0}) is None

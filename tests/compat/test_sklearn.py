@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import datasets, linear_model
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -91,3 +92,19 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn", None)
     with pytest.raises(ImportError, match=r"onlinelin\[sklearn\]"):
         import_extra("sklearn", "sklearn")
+
+
+def test_a_parameter_changed_between_partial_fits_is_refused():
+    estimator = Classifier(ol.PassiveAggressive()).partial_fit(np.eye(2), [0, 1], classes=[0, 1])
+    with pytest.raises(ol.ParameterError, match=r"cannot go on as PassiveAggressive\(C=2\)"):
+        estimator.set_params(learner__C=2).partial_fit(np.eye(2), [0, 1])
+    assert estimator.fit(np.eye(2), [0, 1]).partial_fit(np.eye(2), [0, 1]).model_.C == 2
+
+
+def test_a_failed_fit_leaves_the_estimator_unfitted():
+    estimator = Classifier(ol.PassiveAggressive()).fit(np.eye(2), ["a", "b"])
+    with pytest.raises(ol.InputError):
+        estimator.fit([[1, 0], [0, np.nan]], ["c", "d"])
+    assert not hasattr(estimator, "classes_")
+    with pytest.raises(NotFittedError):
+        estimator.predict(np.eye(2))

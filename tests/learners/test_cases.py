@@ -118,7 +118,7 @@ def test_arrays_of_any_kind_give_the_same_model_without_more_compilation(tmp_pat
     read_only = X.copy()
     read_only.flags.writeable = False
     expected.score_many(np.asfortranarray(X))  # the transposer is compiled once, for all learners
-    compiled = len(compiler._entry_points)
+    compiled = len(compiler._results)
     for rows in (
         read_only, np.repeat(X, 2, axis=1)[:, ::2], np.asfortranarray(X), np.load(tmp_path / "rows.npy", mmap_mode="r"),
         X.astype(int), X.astype(bool), X.astype(">f8"), X.astype(np.float16),
@@ -127,7 +127,7 @@ def test_arrays_of_any_kind_give_the_same_model_without_more_compilation(tmp_pat
         for x, label in zip([*rows[4990:], rows[0], *rows[:2]], [*y[4990:], y[0], *y[:2]], strict=True):
             model.learn_one(x, label)
         assert_array_equal(model.weights, expected.weights)
-    assert len(compiler._entry_points) == compiled
+    assert len(compiler._results) == compiled
 
 
 @pytest.mark.parametrize(("values", "indices"), [(np.float64, np.int64), (np.float32, np.int32)])

@@ -10,7 +10,7 @@ from scipy import sparse
 
 import onlinelin as ol
 from tests import reference
-from tests.zoo import LAYOUTS, WIDTH, ZOO, Relaxation, as_dicts, laplacian, positional_weights
+from tests.zoo import LAYOUTS, WIDTH, ZOO, Counting, Relaxation, as_dicts, laplacian, positional_weights
 
 
 # One worker takes all the checks of a learner, so that its loops are compiled once.
@@ -83,7 +83,7 @@ def test_copies_resume_exactly(specimen, layout, tmp_path):
     model = specimen.new()
     model.learn_many(X[:60], y[:60])
     model.save(tmp_path / "model.npz")
-    loaded = ol.load(tmp_path / "model.npz", rule=Relaxation, kernel=laplacian)
+    loaded = ol.load(tmp_path / "model.npz", rule=[Relaxation, Counting], kernel=laplacian)
     twins = [pickle.loads(pickle.dumps(model)), copy.deepcopy(model), copy.copy(model), loaded]
     for each in (model, *twins):
         each.learn_many(X[60:], y[60:])

@@ -1,13 +1,15 @@
 """The owner of a kernel learner's arrays, which also multiplies blocks of rows with the store by BLAS."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.engine.batch import Batch
+from onlinelin.engine.batch import Batch, batch_of
 from onlinelin.engine.kernel.store import EVICTED, Postings, Store
-from onlinelin.engine.machine import Machine, aligned_zeros
+from onlinelin.engine.machine import Design, Machine
+from onlinelin.engine.memory import Snapshot, aligned_zeros
+from onlinelin.engine.stage import Lesson, Program, Window
 from onlinelin.engine.state import FIRST, Floats, State
 from onlinelin.errors import InputError
 
@@ -18,14 +20,23 @@ _NARROWEST_FOR_BLAS = 12
 _NO_PRODUCTS = np.zeros((0, 0))
 
 
+class _Live(NamedTuple):
+    """The examples that have not been evicted."""
+
+    examples: Any
+    norms: Floats
+    fingerprints: Any
+    table: Floats
+
+
 class KernelMachine(Machine):
     """The state of a learner whose table has a column for each stored example."""
 
     _first_aligned = 0
 
-    def __init__(self, design: Any, width: int, *, sparse: bool) -> None:
-        self._dense_width = 0 if sparse else width
-        super().__init__(design, width, sparse=False)
+    def __init__(self, design: Design, width: int, *, by_column: bool, is_fixed: bool) -> None:
+        self._dense_width = 0 if by_column else width
+        super().__init__(design, width, by_column=False, is_fixed=is_fixed)
 
     @property
     def nbytes(self) -> int:
@@ -33,12 +44,12 @@ class KernelMachine(Machine):
         return sum(array.nbytes for array in (examples if isinstance(examples, Postings) else [examples]))
 
     def examples(self) -> Any:
-        """The live stored examples, a row each: dense, or CSR if they are wide and sparse."""
-        return self._stored(self.width)[self._live()]
+        """Return the live stored examples, a row each: dense, or CSR if they are wide and sparse."""
+        return self._stored(self.width)[self._live_slots()]
 
     def coefficients(self) -> Floats:
-        """For each output, the deployed coefficients of the live examples."""
-        return self._deployed(self["n_slots"])[:, self._live()]
+        """Return, for each output, the deployed coefficients of the live examples."""
+        return self._deployed(self["n_slots"])[:, self._live_slots()]
 
     def weights(self) -> Floats:
         if not self.design.has_weights:
@@ -48,144 +59,174 @@ class KernelMachine(Machine):
         constants[:, 0] = self["constants"] * coefficients.sum(axis=1)
         return np.hstack([constants, coefficients @ self.examples()])
 
-    def snapshot(self) -> dict[str, Any]:
-        live, store, examples = self._live(), self.state.store, self.examples()
-        snapshot = super().snapshot()
+    def rows_at_once(self, rows: Batch) -> int:
+        return min(_BLOCK_ROWS, max(32, _BLOCK_PRODUCTS // (self["n_slots"] + 1)))
+
+    def program(self, window: Window, lesson: Lesson | None, output: Any, n: int) -> tuple[Program, State]:
+        block = batch_of(window, n)
+        is_buffer = len(window.starts) == 2 if block.is_sparse else len(window.values) == 1
+        if lesson:
+            self._make_room(n, n * window.values.size if is_buffer and n > 1 else _entries(block))
+        program, state = super().program(window, lesson, output, n)
+        if self.design.gram is None and (is_buffer or not self._suits_blas(block)):
+            return program, state
+        ledger = state.ledger if lesson else state.ledger.copy()
+        ledger["block_slots"] = self["n_slots"]
+        if self.design.gram and not lesson:  # the loop then reads only the products
+            ledger["capacity"] = block.width + 1
+        products = self._products(block, with_itself=bool(lesson))
+        return program, state._replace(ledger=ledger, store=state.store._replace(products=products))
+
+    def snapshot(self) -> Snapshot:
+        live = self._live_slots()
+        examples = self.examples()
         if not isinstance(examples, np.ndarray):
             examples = {"values": examples.data, "indices": examples.indices, "starts": examples.indptr}
+        snapshot = super().snapshot()
+        if len(live) < self["n_slots"]:
+            snapshot["planes"] = {name: plane[:, live] for name, plane in snapshot["planes"].items()}
         return snapshot | {
-            "table": snapshot["table"][:, :, live],
             "dense_width": self._dense_width,
             "examples": examples,
-            "norms": store.norms[live],
-            "fingerprints": store.fingerprints[live],
+            "norms": self.state.store.norms[live],
+            "fingerprints": self.state.store.fingerprints[live],
         }
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
-        examples, norms = snapshot["examples"], snapshot["norms"]
+        examples = snapshot["examples"]
+        norms = np.asarray(snapshot["norms"], np.float64)
+        fingerprints = np.asarray(snapshot["fingerprints"], np.int64)
+        shape = (len(norms), snapshot["ledger"]["width"])
         if not isinstance(examples, np.ndarray):
             from scipy.sparse import csr_array
 
-            parts = examples["values"], examples["indices"], examples["starts"]
-            examples = csr_array(parts, shape=(len(norms), self.width))
+            examples = csr_array((examples["values"], examples["indices"], examples["starts"]), shape, np.float64)
             examples.check_format()
-        if examples.shape != (len(norms), self.width) or (snapshot["fingerprints"] == EVICTED).any():
+        is_finite = np.isfinite(norms).all() and np.isfinite(examples.sum())
+        if examples.shape != shape or fingerprints.shape != shape[:1] or EVICTED in fingerprints or not is_finite:
             raise ValueError("its stored examples do not fit its settings")
         self._dense_width = snapshot["dense_width"]
-        empty = np.zeros((1, self._planes(0), len(norms)))
-        self._install(examples, norms, snapshot["fingerprints"], empty, self.width, len(self.state.table), self.width)
+        self["width"] = shape[1]
+        self._install(_Live(examples, norms, fingerprints, np.zeros((0, 0, 0))), shape[1], len(self.state.table))
         super().restore(snapshot)
 
-    def _live(self) -> Any:
+    def _live_slots(self) -> Any:
         return np.flatnonzero(self.state.store.fingerprints[: self["n_slots"]] != EVICTED)
 
+    def _live(self) -> _Live:
+        if (store := self.state.store) is None:
+            return _Live(np.zeros((0, 0)), np.zeros(0), np.zeros(0, np.int64), np.zeros((0, 0, 0)))
+        live = self._live_slots()
+        table = self.state.table[:, : self.n_planes(len(live)), live]
+        return _Live(self.examples(), store.norms[live], store.fingerprints[live], table)
+
     def _stored(self, width: int) -> Any:
-        """A row for each slot in use."""
-        examples, n_slots = self.state.store.examples, self["n_slots"]
+        """Return a row for each slot in use."""
+        examples = self.state.store.examples
+        n_slots = self["n_slots"]
         if not isinstance(examples, Postings):
             rows = examples[: min(width, self.width), :n_slots].T
             return rows if width <= self.width else np.pad(rows, ((0, 0), (0, width - self.width)))
         from scipy.sparse import csr_array
 
-        values, slots, features = (a[: self["n_entries"]] for a in (examples.values, examples.slots, examples.features))
-        return csr_array((values, (slots, features)), shape=(n_slots, width))
+        used = slice(self["n_entries"])
+        places = examples.slots[used], examples.features[used]
+        return csr_array((examples.values[used], places), shape=(n_slots, width))
 
-    def _used_table(self) -> Floats:
-        return self.state.table[: self.n_outputs, :, : self["n_slots"]]
+    def _n_columns(self) -> int:
+        return self["n_slots"]
 
-    def _allocate(self, width: int, outputs: int, capacity: int, slots: int = 0, entries: int = 0) -> None:
-        """Rebuild the store without its evicted examples, with room for this many more slots and entries."""
-        if (store := self.state.store) is None:
-            kept = np.zeros((0, 0)), np.zeros(0), np.zeros(0, np.int64), np.zeros((1, self._planes(0), 0))
-        else:
-            live = self._live()
-            kept = self.examples(), store.norms[live], store.fingerprints[live], self.state.table[:, :, live]
-        self._install(*kept, width, outputs, capacity, slots, entries)
+    def _roomy(self, width: int, outputs: int) -> int:
+        capacity = self["capacity"]
+        if width < capacity:
+            return capacity - 1
+        widest_matrix = max(_WIDEST_MATRIX, self._dense_width)
+        roomy = max(width, 2 * capacity)
+        return min(roomy, widest_matrix) if width <= widest_matrix else roomy
 
-    def _install(
-        self, examples: Any, norms: Floats, fingerprints: Any, planes: Floats,
-        width: int, outputs: int, capacity: int, slots: int = 0, entries: int = 0,
-    ) -> None:  # fmt: skip
-        n_live = len(norms)
+    def _allocate(self, width: int, outputs: int) -> None:
+        self._install(self._live(), width, outputs)
+
+    def _install(self, live: _Live, width: int, outputs: int, slots: int = 0, entries: int = 0) -> None:
+        """Build the store from these examples, with room for this width, and for more slots and entries."""
+        n_live = len(live.norms)
         # An odd number of cache lines, so that the column of one example does not crowd one cache set.
         size = (n_live + max(slots, n_live // 2, 32)) // 16 * 16 + 24
-        if width <= max(_WIDEST_MATRIX, self._dense_width) and isinstance(examples, np.ndarray):
-            held, n_entries = self._new_table(1, capacity + 1, size)[0], 0
-            held[: examples.shape[1], :n_live] = examples.T
+        n_entries = 0
+        if isinstance(live.examples, np.ndarray) and width <= max(_WIDEST_MATRIX, self._dense_width):
+            examples = self._new_table(1, width + 1, size)[0]
+            examples[: live.examples.shape[1], :n_live] = live.examples.T
         else:
-            held, n_entries = _postings(examples, capacity + 1, entries)
-        table = self._new_table(outputs, self._planes(0), size)
-        table[: len(planes), :, :n_live] = planes
-        padded = (np.pad(array, (0, size - n_live)) for array in (norms, fingerprints))
-        store = Store._make((held, *padded, np.zeros(size, np.intp), _NO_PRODUCTS, *_scratch(size)))
-        state = self._grown(table, width)._replace(store=store)
-        for name, value in {
-            "n_slots": n_live,
-            "n_live": n_live,
-            "n_entries": n_entries,
-            "slot_round": 0,
-        }.items():
-            state.ledger[name] = value
-        self._capacity = capacity + 1
-        self._adopt(state)
+            examples, n_entries = _postings(live.examples, width + 1, entries)
+        table = self._new_table(outputs, self.n_planes(size), size)
+        table[tuple(map(slice, live.table.shape))] = live.table
+        store = Store(
+            examples,
+            np.pad(live.norms, (0, size - n_live)),
+            np.pad(live.fingerprints, (0, size - n_live)),
+            np.zeros(size, np.intp),
+            _NO_PRODUCTS,
+            *_scratch(size),
+        )
+        state = self._around(table, width + 1)._replace(store=store)
+        state.ledger["n_slots"] = state.ledger["n_live"] = n_live
+        state.ledger["n_entries"] = n_entries
+        state.ledger["slot_round"] = 0
+        self._replace_state(state)
 
-    def _make_room(self, block: Batch) -> None:
-        store, entries = self.state.store, block.n_entries
+    def _make_room(self, slots: int, entries: int) -> None:
+        store = self.state.store
         is_short = isinstance(store.examples, Postings) and self["n_entries"] + entries > len(store.examples.values)
-        if is_short or self["n_slots"] + block.n > len(store.norms):
-            self._allocate(self.width, len(self.state.table), self._capacity - 1, block.n, entries)
+        if is_short or self["n_slots"] + slots > len(store.norms):
+            self._install(self._live(), self["capacity"] - 1, len(self.state.table), slots, entries)
 
-    def _blocks(self, batch: Batch, *, learning: bool) -> Iterator[tuple[int, Batch]]:
-        start = 0
-        while start < batch.n:
-            size = min(_BLOCK_ROWS, max(32, _BLOCK_PRODUCTS // (self["n_slots"] + 1)))
-            block = batch.part(start, start + size)
-            if learning:
-                self._make_room(block)
-                self.state.ledger["block_slots"] = self["n_slots"]
-                store = self.state.store._replace(products=self._products(block, with_itself=True))
-                self._block_state = self.state._replace(store=store)
-            yield start, block
-            start += block.n
-        self._block_state = self.state
-
-    def _scoring_state(self, block: Batch | None) -> State:
-        """A state with scratch space of its own, and the block's products."""
-        store, ledger = self.state.store, self.state.ledger
-        products = _NO_PRODUCTS if block is None else self._products(block, with_itself=False)
-        if len(products):
-            ledger = ledger.copy()
-            ledger["block_slots"] = ledger["n_slots"]
-        store = Store._make((*store[:4], products, *_scratch(len(store.norms))))
-        return self._ruleless._replace(store=store, ledger=ledger)
+    def _scoring_state(self) -> State:
+        state = super()._scoring_state()
+        row_products, similarities, own = _scratch(len(state.store.norms))
+        return state._replace(store=state.store._replace(row_products=row_products, similarities=similarities, own=own))
 
     def _products(self, block: Batch, *, with_itself: bool) -> Floats:
-        """The block times the stored examples, or no rows where the loop does better by itself."""
-        n_slots, gram = self["n_slots"], self.design.gram
-        if gram is None and not self._suits_blas(block):
-            return _NO_PRODUCTS
+        """Return the block times the stored examples, and then times itself."""
+        n_slots = self["n_slots"]
         stored = self._stored(max(block.width, self.width))
         rows = _like(stored, block.matrix())
         products = np.empty((block.n, n_slots + with_itself * block.n))
-        if gram is None:
-            with np.errstate(all="ignore"):  # the loop refuses a row that is not finite
-                np.matmul(rows, stored.T, out=products[:, :n_slots])
-                if with_itself:
-                    np.matmul(rows, rows.T, out=products[:, n_slots:])
-            return products
+        multiply = self._apply_gram if self.design.gram else _multiply
         if n_slots:
-            products[:, :n_slots] = _vetted(gram, rows, stored)
+            multiply(rows, stored, products[:, :n_slots])
         if with_itself:
-            products[:, n_slots:] = _vetted(gram, rows, rows)
+            multiply(rows, rows, products[:, n_slots:])
         return products
 
+    def _apply_gram(self, rows: Any, others: Any, out: Floats) -> None:
+        assert self.design.gram
+        values: Any = self.design.gram(rows, others)
+        values = values.toarray() if hasattr(values, "toarray") else np.asarray(values)
+        if values.shape != out.shape:
+            raise InputError(
+                f"the kernel returned shape {values.shape} where {out.shape} was due: one value for each pair"
+            )
+        if not np.isfinite(values).all():
+            raise InputError("the kernel returned a value that is not finite")
+        out[:] = values
+
     def _suits_blas(self, block: Batch) -> bool:
+        """Return whether a matrix product would beat the loop's own."""
         if isinstance(self.state.store.examples, Postings) or not 8 <= block.n <= 2 * self["n_slots"]:
             return False
-        if block.indices is None:
+        if not block.is_sparse:
             return block.width == self.width >= _NARROWEST_FOR_BLAS
-        is_full_enough = block.n_entries / block.n >= _NARROWEST_FOR_BLAS + self.width / 3
+        is_full_enough = _entries(block) / block.n >= _NARROWEST_FOR_BLAS + self.width / 3
         return is_full_enough and block.width <= self.width and not block.first_refusal()
+
+
+def _entries(block: Batch) -> int:
+    return int(block.starts[-1] - block.starts[0]) if block.is_sparse else block.n * block.width
+
+
+def _multiply(rows: Floats, others: Floats, out: Floats) -> None:
+    with np.errstate(all="ignore"):  # the loop refuses a row that is not finite
+        np.matmul(rows, others.T, out=out)
 
 
 def _scratch(size: int) -> tuple[Floats, Floats, Floats]:
@@ -193,8 +234,8 @@ def _scratch(size: int) -> tuple[Floats, Floats, Floats]:
 
 
 def _like(stored: Any, rows: Any) -> Any:
-    """The rows in the layout and width of the stored ones."""
-    if isinstance(stored, np.ndarray) and isinstance(rows, np.ndarray):
+    """Return the rows in the layout and width of the stored ones."""
+    if isinstance(stored, np.ndarray) and isinstance(rows, np.ndarray) and rows.shape[1] == stored.shape[1]:
         return rows
     from scipy.sparse import csr_array
 
@@ -203,22 +244,13 @@ def _like(stored: Any, rows: Any) -> Any:
     return rows.toarray() if isinstance(stored, np.ndarray) else rows
 
 
-def _vetted(gram: Any, rows: Any, others: Any) -> Floats:
-    values = gram(rows, others)
-    values = values.toarray() if hasattr(values, "toarray") else np.asarray(values)
-    if values.shape != (shape := (rows.shape[0], others.shape[0])):
-        raise InputError(f"the kernel returned shape {values.shape} where {shape} was due: one value for each pair")
-    if not np.isfinite(values).all():
-        raise InputError("the kernel returned a value that is not finite")
-    return values
-
-
 def _postings(examples: Any, n_features: int, room: int) -> tuple[Postings, int]:
     from scipy.sparse import csc_array
 
     matrix = csc_array(examples).tocoo()  # by feature, then by slot
     n = matrix.nnz
-    slots, features = matrix.row.astype(np.uint32), matrix.col.astype(np.uint32)
+    slots = matrix.row.astype(np.uint32)
+    features = matrix.col.astype(np.uint32)
     links = np.arange(n, dtype=np.uint32)
     links[np.flatnonzero(np.diff(matrix.col, prepend=-1))] = 0
     heads = np.zeros(n_features, np.uint32)

@@ -1,15 +1,27 @@
-"""A kernel learner's stored examples, as compiled code uses them. `kernel_machine` allocates them."""
+"""A kernel learner's stored examples, as compiled code uses them. `KernelMachine` allocates them."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from onlinelin.engine.rows import Row, entry
-from onlinelin.engine.state import FIRST, Floats, State
-from onlinelin.jit.compiler import by_type, fused, integer, jitable
+from onlinelin.engine.state import FIRST, Floats, Part, State
+from onlinelin.jit.compiler import Compiled, by_type, fused, integer, jitable
 from onlinelin.jit.primitives import bits_of, scramble
 
 EVICTED = 0
+
+STORE = Part(
+    settings={
+        "n_slots": 0,  # examples stored, evicted ones included
+        "n_live": 0,
+        "n_entries": 0,  # their non-zeros, in a sparse store
+        "slot": 0,  # where the current example is stored
+        "slot_round": 0,  # the round for which `slot` holds
+        "block_slots": 0,  # `n_slots` when the current block of products was computed
+    }
+)
 
 
 class Postings(NamedTuple):
@@ -42,17 +54,23 @@ class Store(NamedTuple):
     """Scratch: its ‖x‖² and K(x, x)."""
 
 
+@jitable
+def _feature(examples: Floats, row: Row, k: int) -> tuple[float, Floats]:
+    """Return the row's entry k, or zero past its end, and the stored examples' values of that feature."""
+    last = len(row.values) - 1
+    j, value = entry(row, min(k, last))
+    return value * (k <= last), examples[integer(j) - FIRST]
+
+
 @fused
 def _multiply_matrix(examples: Floats, row: Row, out: Floats, n_slots: int) -> None:
     """Four features at a time, so that `out` is read and written a quarter as often."""
-    last = len(row.values) - 1
-    for k in range(0, last + 1, 4):
-        (i, a), (j, b) = entry(row, k), entry(row, min(k + 1, last))
-        (m, c), (n, d) = entry(row, min(k + 2, last)), entry(row, min(k + 3, last))
-        b, c, d = b * (k + 1 <= last), c * (k + 2 <= last), d * (k + 3 <= last)
+    for k in range(0, len(row.values), 4):
+        a, first = _feature(examples, row, k)
+        b, second = _feature(examples, row, k + 1)
+        c, third = _feature(examples, row, k + 2)
+        d, fourth = _feature(examples, row, k + 3)
         if a != 0.0 or b != 0.0 or c != 0.0 or d != 0.0:
-            first, second = examples[integer(i) - FIRST], examples[integer(j) - FIRST]
-            third, fourth = examples[integer(m) - FIRST], examples[integer(n) - FIRST]
             for s in range(n_slots):
                 out[s] = out[s] + a * first[s] + b * second[s] + c * third[s] + d * fourth[s]
 
@@ -80,8 +98,10 @@ def _append_feature(examples: Any, j: Any, value: Any, slot: Any, ledger: Any) -
 
     def postings(examples: Postings, j: int, value: float, slot: int, ledger: Any) -> None:
         position = ledger.n_entries
-        examples.links[position], examples.slots[position] = examples.heads[j], slot
-        examples.features[position], examples.values[position] = j, value
+        examples.links[position] = examples.heads[j]
+        examples.slots[position] = slot
+        examples.features[position] = j
+        examples.values[position] = value
         examples.heads[j] = ledger.n_entries = position + 1
 
     return matrix if hasattr(examples, "ndim") else postings
@@ -108,14 +128,16 @@ def has_room(store: Any, ledger: Any, row: Any) -> Any:
 @jitable
 def multiply(state: State, row: Row, squared: float) -> tuple[Floats, float]:
     """The row's product with each stored example, and with itself."""
-    ledger, store = state.ledger[0], state.store
-    out, n_slots = store.row_products, ledger.n_slots
+    store = state.store
+    n_slots = state.ledger[0].n_slots
     if len(store.products):
-        products, earlier = store.products[row.number], ledger.block_slots
+        products = store.products[row.number]
+        earlier = state.ledger[0].block_slots
         itself = products[earlier + row.number] if len(products) > earlier else squared
         for s in range(earlier, n_slots):  # origins rise, so this overwrites nothing that is still needed
             products[s] = products[earlier + store.origins[s]]
         return products, itself
+    out = store.row_products
     for s in range(n_slots):
         out[s] = 0.0
     _multiply_stored(store.examples, row, out, n_slots)
@@ -134,39 +156,49 @@ def _fingerprint(row: Row) -> int:
 
 
 @jitable
-def _evict(state: State) -> None:
-    ledger, fingerprints = state.ledger[0], state.store.fingerprints
-    skip = integer(scramble(scramble(ledger.seed) + np.uint64(ledger.n_seen)) % np.uint64(ledger.n_live))
-    slot = -1
-    while skip >= 0:
-        slot += 1
-        skip -= fingerprints[slot] != EVICTED
-    fingerprints[slot] = EVICTED
-    ledger.n_live -= 1
+def evict(state: State, slot: int) -> None:
+    state.store.fingerprints[slot] = EVICTED
+    state.ledger[0].n_live -= 1
     for k in range(state.table.shape[0]):
         for plane in range(state.table.shape[1]):
             state.table[k, plane, slot] = 0.0
 
 
 @jitable
-def keep_example(state: State, row: Row, merges: bool) -> int:
-    """The slot of the current example, which is stored now unless it is there already."""
-    ledger, store = state.ledger[0], state.store
-    if ledger.slot_round == ledger.n_seen + 1:
-        return ledger.slot
-    fingerprint, slot = _fingerprint(row), 0 if merges else ledger.n_slots
-    while slot < ledger.n_slots and store.fingerprints[slot] != fingerprint:
-        slot += 1
-    if slot == ledger.n_slots:
-        if 0 < ledger.budget <= ledger.n_live:
-            _evict(state)
-        for position in range(len(row.values)):
-            j, value = entry(row, position)
-            if value != 0.0:
-                _append_feature(store.examples, integer(j) - FIRST, value, slot, ledger)
-        store.fingerprints[slot], store.origins[slot] = fingerprint, row.number
-        store.norms[slot], store.similarities[slot] = store.own[0], store.own[1]
-        ledger.n_slots += 1
-        ledger.n_live += 1
-    ledger.slot, ledger.slot_round = slot, ledger.n_seen + 1
-    return slot
+def _append(state: State, row: Row, fingerprint: int) -> None:
+    ledger = state.ledger[0]
+    store = state.store
+    slot = ledger.n_slots
+    for position in range(len(row.values)):
+        j, value = entry(row, position)
+        if value != 0.0:
+            _append_feature(store.examples, integer(j) - FIRST, value, slot, ledger)
+    store.fingerprints[slot] = fingerprint
+    store.origins[slot] = row.number
+    store.norms[slot] = store.own[0]
+    store.similarities[slot] = store.own[1]
+    ledger.n_slots += 1
+    ledger.n_live += 1
+
+
+@cache
+def keeper(make_room: Compiled, merges: bool) -> Compiled:
+    """Make `slot_of(state, row)`, which stores the current example unless it is there already."""
+
+    @jitable
+    def slot_of(state: State, row: Row) -> int:
+        ledger = state.ledger[0]
+        if ledger.slot_round == ledger.n_seen + 1:
+            return ledger.slot
+        fingerprint = _fingerprint(row)
+        slot = 0 if merges else ledger.n_slots
+        while slot < ledger.n_slots and state.store.fingerprints[slot] != fingerprint:
+            slot += 1
+        if slot == ledger.n_slots:
+            make_room(state)
+            _append(state, row, fingerprint)
+        ledger.slot = slot
+        ledger.slot_round = ledger.n_seen + 1
+        return slot
+
+    return slot_of

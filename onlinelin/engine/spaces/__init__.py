@@ -1,21 +1,23 @@
 """Spaces: what the weights, the score and the norms mean, and so how a step is carried out."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from onlinelin.engine.rows import Row
-from onlinelin.engine.state import State
+from onlinelin.engine.state import Floats, Part, State
+from onlinelin.engine.step import Step
 from onlinelin.jit.compiler import Compiled, jitable
 
 
 @jitable
-def nothing_to_prepare(state: State, row: Row) -> None:
+def _nothing_to_prepare(state: State, row: Row) -> None:
     pass
 
 
 @jitable
 def plain_length(state: State, k: int, row: Row, squared: float, margin: float) -> float:
-    return squared + state.ledger[0].noise
+    return squared
 
 
 @jitable
@@ -23,8 +25,14 @@ def no_norm(state: State, k: int) -> float:
     return 0.0
 
 
-class Space(NamedTuple):
-    """Compiled functions of the state, an output k and a row."""
+@jitable
+def always_finite(state: State, k: int, row: Row, step: Step) -> bool:
+    return True
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Space(Part):
+    """Compiled functions of the state, an output k and a row. Its first plane is the one that scores a row."""
 
     score: Compiled
     """(state, k, row) -> the score, and the plain ‖x‖², which is finite only if the row is."""
@@ -34,14 +42,17 @@ class Space(NamedTuple):
     """(state, k, row, plain ‖x‖², margin) -> `Round.x_squared`."""
     norm: Compiled = no_norm
     """(state, k) -> `Round.w_squared`."""
-    prepare: Compiled = nothing_to_prepare
+    prepare: Compiled = _nothing_to_prepare
     """(state, row): work that all outputs share."""
-    dot: Any = None
+    stays_finite: Compiled = always_finite
+    """(state, k, row, step) -> whether `apply` would, where the size of the step does not show that."""
+    weights: Callable[[Floats, Any], Floats] = lambda planes, registers: planes[0]
+    """(an output's planes, its registers), in Python -> its weights."""
+    scale: Compiled | None = None
+    """(state, k) -> a factor, if the score is just that times the row's product with the first plane."""
+    dot: Compiled | None = None
     """(state, k, plane, row) -> the score of another plane of weights, for an observer."""
-    add: Any = None
+    add: Compiled | None = None
     """(state, k, plane, row, gain): add the row to another plane, for an observer."""
-    planes: int = 1
-    """How many planes of the table it uses; 0 means one for each column, and two more."""
     is_second_order: bool = False
-    initialise: Callable[[State, slice, slice], None] | None = None
-    """(state, outputs, columns), in Python: fill a new part of the table, which starts as zeros."""
+    honours: frozenset[str] = frozenset()

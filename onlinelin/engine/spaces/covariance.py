@@ -1,17 +1,21 @@
 """Weights with a covariance Q, which starts as the identity: a step moves along Qx and shrinks Q."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from onlinelin.engine.rows import Row, entry, over_row
 from onlinelin.engine.spaces import Space
-from onlinelin.engine.spaces.euclidean import plain_score
+from onlinelin.engine.spaces.euclidean import no_scale, plain_score
 from onlinelin.engine.state import FIRST, Floats, State
 from onlinelin.engine.step import Step
 from onlinelin.jit.compiler import integer, jitable
 from onlinelin.jit.primitives import accumulate, inner
+
+WEIGHTS, VARIANCES = 0, 1
+ROOT = 1  # row j of the square root is plane ROOT + j
 
 
 @over_row
@@ -32,31 +36,31 @@ def _shrink(j: int, value: float, args: Any) -> tuple[float, float]:
 
 @jitable
 def _diagonal_length(state: State, k: int, row: Row, squared: float, margin: float) -> float:
-    return 0.0 if margin > state.ledger[0].passive_above else _variance(row, state.table[k, 1])[0]
+    return 0.0 if margin > state.ledger[0].passive_above else _variance(row, state.table[k, VARIANCES])[0]
 
 
 @jitable
 def _diagonal_apply(state: State, k: int, row: Row, step: Step, score: float, variance: float) -> None:
+    planes = state.table[k]
     damping = 1.0 / (1.0 + step.precision * variance)
-    _shrink(row, (state.table[k, 0], state.table[k, 1], step.gain, step.precision, variance, damping))
-
-
-def _unit_variances(state: State, outputs: slice, columns: slice) -> None:
-    state.table[outputs, 1, columns] = 1.0
+    _shrink(row, (planes[WEIGHTS], planes[VARIANCES], step.gain, step.precision, variance, damping))
 
 
 DIAGONAL = Space(
-    plain_score, _diagonal_apply, _diagonal_length, planes=2, is_second_order=True, initialise=_unit_variances
+    planes={"weights": 0.0, "variances": 1.0},
+    settings={"passive_above": math.inf},  # xᵀQx is costly, and is not computed for a larger margin
+    honours=frozenset({"precision"}),
+    score=plain_score,
+    apply=_diagonal_apply,
+    length=_diagonal_length,
+    scale=no_scale,
+    is_second_order=True,
 )
-
-# A full Q is kept as a square root S, with Q = SSᵀ (Potter's form), so it stays positive semidefinite on
-# unscaled columns. Plane PROJECTION is scratch space for Sᵀx, and row j of S is plane ROOT + j.
-PROJECTION, ROOT = 1, 2
 
 
 @jitable
 def _reach(state: State, k: int, row: Row) -> int:
-    """Past this column S is still the identity. Unlike the width, it does not depend on batching."""
+    """Return the column past which S is still the identity. Unlike the width, it does not depend on batching."""
     reach = max(int(state.registers[k].reach), FIRST)
     for position in range(len(row.values)):
         reach = max(reach, integer(entry(row, position)[0]) + 1)
@@ -65,9 +69,11 @@ def _reach(state: State, k: int, row: Row) -> int:
 
 @jitable
 def _full_length(state: State, k: int, row: Row, squared: float, margin: float) -> float:
+    """Return xᵀQx, and leave Sᵀx in the scratch space."""
     if margin > state.ledger[0].passive_above:
         return 0.0
-    reach, projection = _reach(state, k, row), state.table[k, PROJECTION]
+    reach = _reach(state, k, row)
+    projection = state.scratch[k]
     for j in range(reach):
         projection[j] = 0.0
     for position in range(-row.constants, len(row.values)):
@@ -79,8 +85,10 @@ def _full_length(state: State, k: int, row: Row, squared: float, margin: float) 
 
 @jitable
 def _full_apply(state: State, k: int, row: Row, step: Step, score: float, variance: float) -> None:
-    reach, w, projection = _reach(state, k, row), state.table[k, 0], state.table[k, PROJECTION]
+    reach = _reach(state, k, row)
     state.registers[k].reach = reach
+    w = state.table[k, WEIGHTS]
+    projection = state.scratch[k]
     growth = 1.0 + step.precision * variance
     shrink = step.precision / (growth + math.sqrt(growth))
     for j in range(reach):
@@ -96,4 +104,20 @@ def _identity(state: State, outputs: slice, columns: slice) -> None:
     state.table[outputs, ROOT + diagonal, diagonal] = 1.0
 
 
-FULL = Space(plain_score, _full_apply, _full_length, planes=0, is_second_order=True, initialise=_identity)
+def _reaches_are_in_range(state: State) -> bool:
+    reach = state.registers["reach"]
+    return bool(((reach >= 0) & (reach <= FIRST + state.ledger["width"])).all())
+
+
+FULL = replace(
+    DIAGONAL,
+    planes={"weights": 0.0},
+    square="root",
+    registers={"reach": 0.0},
+    has_scratch=True,
+    initialise=_identity,
+    is_sound=_reaches_are_in_range,
+    apply=_full_apply,
+    length=_full_length,
+)
+"""Q is kept as a square root S, with Q = SSᵀ (Potter's form), so it stays positive semidefinite on unscaled columns."""

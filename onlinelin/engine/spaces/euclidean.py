@@ -1,23 +1,23 @@
 """Plain weight vectors, with a lazy scale for rules that shrink them."""
 
 import math
-from functools import cache
+from dataclasses import replace
 from typing import Any
 
-from onlinelin.engine.rows import Row, add, dot, over_row
-from onlinelin.engine.spaces import Space, no_norm
+from onlinelin.engine.rows import Row, add, dot
+from onlinelin.engine.spaces import Space
 from onlinelin.engine.state import FIRST, State
 from onlinelin.engine.step import Step
-from onlinelin.jit.compiler import Compiled, jitable
+from onlinelin.jit.compiler import jitable
 
 
 @jitable
-def plane_dot(state: State, k: int, plane: int, row: Row) -> float:
+def _plane_dot(state: State, k: int, plane: int, row: Row) -> float:
     return dot(row, state.table[k, plane])[0]
 
 
 @jitable
-def plane_add(state: State, k: int, plane: int, row: Row, gain: float) -> None:
+def _plane_add(state: State, k: int, plane: int, row: Row, gain: float) -> None:
     add(row, state.table[k, plane], gain)
 
 
@@ -27,11 +27,21 @@ def plain_score(state: State, k: int, row: Row) -> tuple[float, float]:
 
 
 @jitable
+def no_scale(state: State, k: int) -> float:
+    return 1.0
+
+
+@jitable
 def _add(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
     add(row, state.table[k, 0], step.gain)
 
 
-PLAIN = Space(plain_score, _add, dot=plane_dot, add=plane_add)
+PLAIN = Space(planes={"weights": 0.0}, score=plain_score, apply=_add, scale=no_scale, dot=_plane_dot, add=_plane_add)
+
+
+@jitable
+def _scale(state: State, k: int) -> float:
+    return state.registers[k].scale
 
 
 @jitable
@@ -40,12 +50,59 @@ def _scaled_score(state: State, k: int, row: Row) -> tuple[float, float]:
     return state.registers[k].scale * score, squared
 
 
-PRODUCTS = (plain_score, _scaled_score)
-"""The scores that are `scale` times the row's product with plane 0."""
+@jitable
+def _fold(state: State, k: int) -> float:
+    """Move the scale into the table, and return the squared norm, summed in an order that growth cannot change."""
+    w = state.table[k, 0]
+    scale = state.registers[k].scale
+    norm = 0.0
+    for j in range(FIRST + state.ledger[0].width):
+        if w[j] != 0.0:
+            w[j] *= scale
+            norm += w[j] * w[j]
+    state.registers[k].scale = 1.0
+    return norm
 
 
 @jitable
-def tracked_norm(state: State, k: int) -> float:
+def _is_extreme(scale: float) -> bool:
+    return not 1e-30 <= abs(scale) <= 1e30
+
+
+@jitable
+def shrink(state: State, k: int, keep: float) -> None:
+    own = state.registers[k]
+    own.scale *= keep
+    if _is_extreme(own.scale):
+        _fold(state, k)
+
+
+@jitable
+def _shrink_and_add(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
+    shrink(state, k, step.keep)
+    if step.gain != 0.0:
+        add(row, state.table[k, 0], step.gain / state.registers[k].scale)
+
+
+SCALED = Space(
+    planes={"weights": 0.0},
+    registers={"scale": 1.0},
+    honours=frozenset({"keep"}),
+    score=_scaled_score,
+    apply=_shrink_and_add,
+    scale=_scale,
+    weights=lambda planes, own: planes[0] * own["scale"],
+)
+"""w = scale·v, so that shrinking w costs O(1)."""
+
+
+@jitable
+def noisy_length(state: State, k: int, row: Row, squared: float, margin: float) -> float:
+    return squared + state.ledger[0].noise
+
+
+@jitable
+def _tracked_norm(state: State, k: int) -> float:
     own = state.registers[k]
     return own.scale * own.scale * (own.norm + own.private)
 
@@ -59,65 +116,48 @@ def cap(own: Any, norm: float, limit: float) -> None:
 
 
 @jitable
-def _fold(state: State, k: int) -> None:
-    """Move the scale into the table, and sum the norm afresh, in an order that growth cannot change."""
-    own, w = state.registers[k], state.table[k, 0]
-    scale, norm = own.scale, 0.0
-    for j in range(FIRST + state.ledger[0].width):
-        if w[j] != 0.0:
-            w[j] *= scale
-            norm += w[j] * w[j]
-    own.norm = own.peak = norm
-    own.private *= scale * scale
-    own.scale = 1.0
-
-
-def _scaled(move: Compiled, tracks_norm: bool, planes: int) -> Space:
-    @jitable
-    def apply(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
-        own = state.registers[k]
-        own.scale *= step.keep
-        if not 1e-30 <= abs(own.scale) <= 1e30:
-            _fold(state, k)
-        gain = step.gain / own.scale
-        if gain != 0.0:
-            move(row, state.table[k], gain, step.precision)
-        if tracks_norm:
-            noise = state.ledger[0].noise
-            own.norm += gain * (2.0 * step.keep * score / own.scale + gain * (x_squared - noise))
-            own.private += noise * gain * gain
-            own.peak = max(own.peak, own.norm)
-            # A running norm far under its peak has lost its digits to cancellation.
-            if own.norm < 1e-4 * own.peak:
-                _fold(state, k)
-            cap(own, tracked_norm(state, k), step.limit)
-
-    return Space(_scaled_score, apply, norm=tracked_norm if tracks_norm else no_norm, planes=planes)
+def _fold_norm(state: State, k: int) -> None:
+    own = state.registers[k]
+    own.private *= own.scale * own.scale
+    own.norm = own.peak = _fold(state, k)
 
 
 @jitable
-def _move(row: Row, planes: Any, gain: float, precision: float) -> None:
-    add(row, planes[0], gain)
+def _add_and_track(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
+    own = state.registers[k]
+    own.scale *= step.keep
+    if _is_extreme(own.scale):
+        _fold_norm(state, k)
+    gain = step.gain / own.scale
+    if gain != 0.0:
+        add(row, state.table[k, 0], gain)
+    noise = state.ledger[0].noise
+    own.norm += gain * (2.0 * step.keep * score / own.scale + gain * (x_squared - noise))
+    own.private += noise * gain * gain
+    own.peak = max(own.peak, own.norm)
+    if own.norm < 1e-4 * own.peak:  # it has lost its digits to cancellation
+        _fold_norm(state, k)
+    cap(own, _tracked_norm(state, k), step.limit)
 
 
-@cache
-def scaled(tracks_norm: bool) -> Space:
-    """w = scale·v, so that shrinking w costs O(1); ‖w‖² is a running value if the rule needs it."""
-    return _scaled(_move, tracks_norm, planes=1)
+NORMED = replace(
+    SCALED,
+    registers={
+        "scale": 1.0,
+        "norm": 0.0,  # ‖v‖²
+        "peak": 0.0,  # the largest `norm` since it was last summed afresh
+        "private": 0.0,  # what each round's own feature √noise has added to it
+        "capped": 0.0,  # how often a limit has acted
+    },
+    settings={"noise": 0.0},
+    honours=frozenset({"keep", "limit", "w_squared"}),
+    apply=_add_and_track,
+    length=noisy_length,
+    norm=_tracked_norm,
+)
+"""The same, with ‖w‖² as a running value."""
 
 
-@over_row
-def _adapt(j: int, value: float, args: Any) -> tuple[float, float]:
-    w, history, gain, precision = args
-    total = history[j] + precision * value * value
-    history[j] = total
-    w[j] += gain * value / math.sqrt(total) if total > 0.0 else 0.0
-    return 0.0, 0.0
-
-
-@jitable
-def _move_adaptively(row: Row, planes: Any, gain: float, precision: float) -> None:
-    _adapt(row, (planes[0], planes[1], gain, precision))
-
-
-ADAGRAD = _scaled(_move_adaptively, tracks_norm=False, planes=2)
+def simplest_for(needs: frozenset[str]) -> Space:
+    """Return the fastest of these spaces that honours the fields needed, or else the one that honours most."""
+    return next((space for space in (PLAIN, SCALED) if needs <= space.honours), NORMED)

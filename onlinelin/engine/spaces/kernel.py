@@ -1,18 +1,20 @@
 """Weights as a sum over stored examples: f = Σ α_s K(x_s, ·). The table's columns are the store's slots."""
 
 import math
+from dataclasses import replace
 from functools import cache
 
-from onlinelin.engine.kernel.store import keep_example, multiply
+from onlinelin.engine.kernel.eviction import Eviction
+from onlinelin.engine.kernel.store import STORE, keeper, multiply
 from onlinelin.engine.rows import Row, squared_norm
-from onlinelin.engine.spaces import Space, no_norm
+from onlinelin.engine.spaces import Space
 from onlinelin.engine.state import State
 from onlinelin.engine.step import Step
 from onlinelin.jit.compiler import Compiled, fused, jitable
 from onlinelin.jit.primitives import inner
 
-# With a tracked norm, this plane holds f(x_s), so that ‖f‖² = Σ α_s f(x_s) can be summed afresh in O(slots).
-VALUES = 1
+# With a tracked norm, VALUES holds f(x_s), so that ‖f‖² = Σ α_s f(x_s) can be summed afresh in O(slots).
+ALPHA, VALUES = 0, 1
 
 
 @jitable
@@ -22,7 +24,7 @@ def _plane_dot(state: State, k: int, plane: int, row: Row) -> float:
 
 @jitable
 def _score(state: State, k: int, row: Row) -> tuple[float, float]:
-    return _plane_dot(state, k, 0, row), state.store.own[0]
+    return _plane_dot(state, k, ALPHA, row), state.store.own[0]
 
 
 @jitable
@@ -47,40 +49,46 @@ def _rescale(state: State, k: int, factor: float) -> None:
 
 
 @cache
-def kernel_space(value: Compiled, tracks_norm: bool, merges: bool) -> Space:
+def kernel_space(value: Compiled, eviction: Eviction, tracks_norm: bool, merges: bool) -> Space:
     """`value(x·s, ‖x‖², ‖s‖², gamma, coef0)` is the kernel. With `merges`, a repeated example keeps its slot."""
+    slot_of = keeper(eviction.make_room, merges)
 
     @fused
     def prepare(state: State, row: Row) -> None:
-        ledger, store = state.ledger[0], state.store
-        similarities, norms = store.similarities, store.norms
-        gamma, coef0, bias = ledger.gamma, ledger.coef0, float(ledger.constants)
+        ledger = state.ledger[0]
+        store = state.store
+        gamma = ledger.gamma
+        coef0 = ledger.coef0
+        bias = float(ledger.constants)
         squared = squared_norm(row)
         products, itself = multiply(state, row, squared)
         for s in range(ledger.n_slots):
-            similarities[s] = value(products[s], squared, norms[s], gamma, coef0) + bias
+            store.similarities[s] = value(products[s], squared, store.norms[s], gamma, coef0) + bias
         store.own[0] = squared
         store.own[1] = value(itself, squared, squared, gamma, coef0) + bias
 
     @jitable
     def plane_add(state: State, k: int, plane: int, row: Row, gain: float) -> None:
-        state.table[k, plane, keep_example(state, row, merges)] += gain
+        state.table[k, plane, slot_of(state, row)] += gain
 
     @jitable
     def add(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
-        if step.gain != 0.0:
-            plane_add(state, k, 0, row, step.gain)
+        plane_add(state, k, ALPHA, row, step.gain)
 
     @jitable
     def add_and_track(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
-        own, ledger = state.registers[k], state.ledger[0]
-        alpha, values, similarities = state.table[k, 0], state.table[k, VALUES], state.store.similarities
-        slot = keep_example(state, row, merges)
-        values[slot] = score
+        own = state.registers[k]
+        ledger = state.ledger[0]
+        alpha = state.table[k, ALPHA]
+        values = state.table[k, VALUES]
+        slot = slot_of(state, row) if step.gain != 0.0 else -1
+        if slot >= 0:
+            values[slot] = score
         _rescale(state, k, step.keep)
-        alpha[slot] += step.gain
-        for s in range(ledger.n_slots):
-            values[s] += step.gain * similarities[s]
+        if slot >= 0:
+            alpha[slot] += step.gain
+            for s in range(ledger.n_slots):
+                values[s] += step.gain * state.store.similarities[s]
         # Where the coefficients cancel, the sum is only as good as its rounding; the limit must see that.
         rounding = 2.0**-52 * own.radius_squared * inner(alpha, alpha, ledger.n_slots)
         own.norm = max(inner(alpha, values, ledger.n_slots), rounding)
@@ -89,6 +97,26 @@ def kernel_space(value: Compiled, tracks_norm: bool, merges: bool) -> Space:
             _rescale(state, k, step.limit / math.sqrt(_norm(state, k)))
             own.capped += 1
 
-    if tracks_norm:
-        return Space(_score, add_and_track, _length, _norm, prepare, planes=2)
-    return Space(_score, add, _length, no_norm, prepare, _plane_dot, plane_add)
+    plain = Space(
+        planes={"alpha": 0.0},
+        ledger=eviction.ledger,
+        settings={**STORE.settings, **eviction.settings, "gamma": 0.0, "coef0": 0.0, "noise": 0.0},
+        score=_score,
+        apply=add,
+        length=_length,
+        prepare=prepare,
+        dot=_plane_dot,
+        add=plane_add,
+    )
+    if not tracks_norm:
+        return plain
+    return replace(
+        plain,
+        planes={"alpha": 0.0, "values": 0.0},
+        registers={"norm": 0.0, "private": 0.0, "capped": 0.0},
+        honours=frozenset({"keep", "limit", "w_squared"}),
+        apply=add_and_track,
+        norm=_norm,
+        dot=None,
+        add=None,
+    )

@@ -16,13 +16,14 @@ import numpy as np
 from onlinelin.engine.rows import Row, entry, first_over_row, over_row
 from onlinelin.engine.spaces import Space, no_norm, plain_length
 from onlinelin.engine.spaces.euclidean import cap
-from onlinelin.engine.state import FIRST, State
+from onlinelin.engine.state import FIRST, Floats, State
 from onlinelin.engine.step import Step
 from onlinelin.jit.compiler import Compiled, jitable
 from onlinelin.jit.primitives import exp2, log2, multiply_add
 
 CACHE, THETA, MASS = 0, 1, 2
-_LARGEST, _SMALLEST = sys.float_info.max, sys.float_info.min
+_LARGEST = sys.float_info.max
+_SMALLEST = sys.float_info.min
 _SAFE = 2.0**200
 
 
@@ -74,9 +75,13 @@ def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
     @jitable
     def careful_score(state: State, k: int, row: Row) -> float:
         """The score near a tie or an underflow: shifted by the row's own largest weight, and summed exactly."""
-        own, ledger, theta, shape = state.registers[k], state.ledger[0], state.table[k, THETA], _shape(state)
+        own = state.registers[k]
+        ledger = state.ledger[0]
+        theta = state.table[k, THETA]
+        shape = _shape(state)
         to_true = normaliser(own.norm, own.shift, shape) - own.shift + log2(own.scale)
-        threshold, under = ledger.threshold, math.inf
+        threshold = ledger.threshold
+        under = math.inf
         while True:
             shift = log2(abs(threshold)) - to_true
             for position in range(-row.constants, len(row.values)):
@@ -86,7 +91,8 @@ def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
             if shift == -math.inf:
                 return 0.0
             shift = np.ceil(shift)
-            total, lost = -threshold * exp2(-to_true - shift), 0.0
+            total = -threshold * exp2(-to_true - shift)
+            lost = 0.0
             size = abs(total)
             for position in range(-row.constants, len(row.values)):
                 j, value = entry(row, position)
@@ -98,15 +104,16 @@ def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
                 score = abs(total) * half * exp2((to_true + shift) % 2.0) * half
                 return math.copysign(min(max(score, _SMALLEST), _LARGEST), total)
             # The large terms cancel, so the sign belongs to those that underflowed beside them.
-            threshold, under = 0.0, shift - max(1000.0, 1e-9 * abs(shift))
+            threshold = 0.0
+            under = shift - max(1000.0, 1e-9 * abs(shift))
 
     @jitable
     def score(state: State, k: int, row: Row) -> tuple[float, float]:
         own = state.registers[k]
         total, size, squared = _dot_and_size(row, (state.table[k, CACHE],))
         factor = own.factor * own.scale
-        threshold, doubt = state.ledger[0].threshold, size * 2.0**-40 + 1e-105
-        quick = total * factor - threshold
+        doubt = size * 2.0**-40 + 1e-105
+        quick = total * factor - state.ledger[0].threshold
         if factor < 2.0**1023:
             if doubt * factor + _SMALLEST < abs(quick) < _LARGEST:
                 return quick, squared
@@ -118,7 +125,10 @@ def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
     @jitable
     def rebuild(state: State, k: int) -> None:
         """Choose the shift afresh, and with it every cached weight and the normaliser."""
-        own, ledger, planes, shape = state.registers[k], state.ledger[0], state.table[k], _shape(state)
+        own = state.registers[k]
+        ledger = state.ledger[0]
+        planes = state.table[k]
+        shape = _shape(state)
         end = FIRST + ledger.width
         highest = -math.inf
         for j in range(end):
@@ -150,17 +160,21 @@ def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
     def p_length(state: State, k: int, row: Row, squared: float, margin: float) -> float:
         if squared == 0.0:
             return 0.0
-        p, unit = state.ledger[0].p, 0.5 * log2(squared)
+        p = state.ledger[0].p
+        unit = 0.5 * log2(squared)
         return squared * power_sum(row, (p, unit))[0] ** (2.0 / p)
 
     @jitable
     def p_norm(state: State, k: int) -> float:
-        own, p = state.registers[k], state.ledger[0].p
+        own = state.registers[k]
+        p = state.ledger[0].p
         return own.scale**2 * exp2(2.0 * (log2(own.norm) / p + own.shift / (p - 1.0)))
 
     @jitable
     def apply(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
-        own, planes, shape = state.registers[k], state.table[k], _shape(state)
+        own = state.registers[k]
+        planes = state.table[k]
+        shape = _shape(state)
         gain = step.gain / own.scale
         own.norm += move(row, (planes[CACHE], planes[THETA], planes[MASS], gain, own.shift, shape))[0]
         own.peak = max(own.peak, own.norm)
@@ -174,12 +188,36 @@ def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
     def initialise(state: State, outputs: slice, columns: slice) -> None:
         if columns.start:  # only links whose weights start at zero can grow
             return
-        ledger, own = state.ledger[0], state.registers[outputs]
+        ledger = state.ledger[0]
+        own = state.registers[outputs]
         used = np.r_[: ledger["constants"], FIRST : FIRST + ledger["width"]]
         cached, mass, own["factor"] = at_zero(ledger["start"], len(used))
         if mass:
-            state.table[outputs, CACHE, used], state.table[outputs, MASS, used] = cached, mass
+            state.table[outputs, CACHE, used] = cached
+            state.table[outputs, MASS, used] = mass
         own["norm"] = own["peak"] = mass * len(used)
 
-    length, norm = (p_length, p_norm) if homogeneous else (plain_length, no_norm)
-    return Space(score, apply, length, norm, planes=3, initialise=initialise)
+    return Space(
+        planes={"cached": 0.0, "theta": 0.0, "masses": 0.0},
+        registers={
+            "shift": 0.0,  # the cached weights are divided by 2^shift
+            "factor": 1.0,  # and times this, and the scale, they are the true ones
+            "scale": 1.0,
+            "norm": 0.0,  # the sum of the masses
+            "peak": 0.0,  # the largest `norm` since it was last summed afresh
+            "capped": 0.0,  # how often a limit has acted
+        },
+        settings=dict.fromkeys(("threshold", "slope", "start", "p", "resolution"), 0.0),
+        honours=frozenset({"limit", "w_squared"} if homogeneous else ()),
+        initialise=initialise,
+        score=score,
+        apply=apply,
+        length=p_length if homogeneous else plain_length,
+        norm=p_norm if homogeneous else no_norm,
+        weights=_weights,
+    )
+
+
+def _weights(planes: Floats, own: Any) -> Floats:
+    with np.errstate(over="ignore"):  # Winnow's weights can pass float64, and are then shown as its largest
+        return np.nan_to_num(planes[CACHE] * (own["scale"] * own["factor"]))

@@ -4,6 +4,7 @@ A look-up in a large dict waits for memory four times in a row, which would be m
 tagging, the dict has an index beside it whose entries can be fetched ahead.
 """
 
+import threading
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -13,7 +14,7 @@ from numba import types
 
 from onlinelin.jit import cpython
 from onlinelin.jit.compiler import Compiled, entry_point, jitable, vector
-from onlinelin.jit.cpython import OBJECT, address, failed, list_item, list_size, object_at
+from onlinelin.jit.cpython import OBJECT, address, list_item, list_size, object_at
 from onlinelin.jit.primitives import prefetch, prefetch_address
 
 _HASH, _ADDRESS, _NUMBER, _WORDS = range(4)  # a slot's words
@@ -27,6 +28,7 @@ class NameIndex:
     def __init__(self) -> None:
         self.numbers: dict[str, int] = {}
         self._index = _NO_INDEX
+        self._lock = threading.Lock()  # threads that tag at once would otherwise all build the index
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -39,7 +41,7 @@ class NameIndex:
             self.numbers.popitem()
 
     def gather(self, tokens: list[Any], numbers: Any, starts: Any, *, learning: bool) -> int:
-        """Write the numbers of a list of lists of names, and return their count, or −1 if one is unhashable.
+        """Write the numbers of a list of lists of names, and return their count, or −1 if one is not a plain str.
 
         New names are added if `learning`, and else left out.
         """
@@ -48,14 +50,17 @@ class NameIndex:
         return _compiled(_find_all)(self._slots(), np.empty(2 * len(numbers), np.intp), numbers, starts, tokens)
 
     def _slots(self) -> Any:
-        """An open-addressing table, under half full, that borrows the dict's keys."""
-        (indexed, slots), count = self._index, len(self.numbers)
-        if indexed < count:
-            if len(slots) <= 2 * _WORDS * count:
-                indexed, slots = 0, np.zeros(_WORDS << (2 * count).bit_length(), np.intp)
-            _compiled(_insert)(slots, count, list(islice(reversed(self.numbers), count - indexed)))
-            self._index = count, slots
-        return slots
+        """Return an open-addressing table, under half full, that borrows the dict's keys."""
+        with self._lock:
+            indexed, slots = self._index
+            count = len(self.numbers)
+            if indexed < count:
+                if len(slots) <= 2 * _WORDS * count:
+                    indexed = 0
+                    slots = np.zeros(_WORDS << (2 * count).bit_length(), np.intp)
+                _compiled(_insert)(slots, count, list(islice(reversed(self.numbers), count - indexed)))
+                self._index = count, slots
+            return slots
 
 
 def _add_all(names: Any, numbers: Any, starts: Any, tokens: Any) -> int:
@@ -63,8 +68,12 @@ def _add_all(names: Any, numbers: Any, starts: Any, tokens: Any) -> int:
     for t in range(list_size(tokens)):
         token = list_item(tokens, t)
         for k in range(list_size(token)):
-            number = cpython.number_of(names, list_item(token, k), True)
-            if number < 0 or position == len(numbers):
+            name = list_item(token, k)
+            if cpython.type_of(name) != cpython.str_type() or position == len(numbers):
+                return -1
+            found = cpython.dict_get(names, name)
+            number = cpython.as_int(found) if address(found) else cpython.add_name(names, name)
+            if number < 0:
                 return -1
             numbers[position] = number
             position += 1
@@ -79,7 +88,7 @@ def _place(mask: int, code: int) -> int:
 
 @jitable
 def _slot_of(slots: Any, mask: int, code: int, name: Any) -> int:
-    """Where the name is, or else the empty slot where it would be."""
+    """Return where the name is, or else the empty slot where it would be."""
     probe = code
     while True:
         place = _place(mask, probe)
@@ -94,19 +103,22 @@ def _insert(slots: Any, count: int, latest_first: Any) -> None:
         name = list_item(latest_first, k)
         code = cpython.hash_of(name)
         place = _slot_of(slots, len(slots) // _WORDS - 1, code, name)
-        slots[place + _HASH], slots[place + _ADDRESS], slots[place + _NUMBER] = code, address(name), count - 1 - k
+        slots[place + _HASH] = code
+        slots[place + _ADDRESS] = address(name)
+        slots[place + _NUMBER] = count - 1 - k
 
 
 def _find_all(slots: Any, scratch: Any, numbers: Any, starts: Any, tokens: Any) -> int:
-    total, mask = 0, len(slots) // _WORDS - 1
+    total = 0
+    mask = len(slots) // _WORDS - 1
     for t in range(list_size(tokens)):
         token = list_item(tokens, t)
         for k in range(list_size(token)):
             name = list_item(token, k)
-            code = cpython.hash_of(name)
-            if (code == -1 and failed()) or total == len(numbers):
+            if cpython.type_of(name) != cpython.str_type() or total == len(numbers):
                 return -1
-            scratch[2 * total], scratch[2 * total + 1] = code, address(name)
+            scratch[2 * total] = cpython.hash_of(name)
+            scratch[2 * total + 1] = address(name)
             total += 1
         starts[t + 1] = total
     k = found = 0
@@ -127,7 +139,8 @@ def _find_all(slots: Any, scratch: Any, numbers: Any, starts: Any, tokens: Any) 
 
 @cache
 def _compiled(function: Any) -> Compiled:
-    words, numbers = vector(np.intp, writable=True), vector(np.uint32, writable=True)
+    words = vector(np.intp, writable=True)
+    numbers = vector(np.uint32, writable=True)
     signatures = {
         _add_all: (OBJECT, numbers, words, OBJECT),
         _insert: (words, types.intp, OBJECT),

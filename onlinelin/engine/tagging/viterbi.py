@@ -7,23 +7,16 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from onlinelin.engine.state import MISTAKE, UPDATE, Floats
+from onlinelin.engine.heads import head
+from onlinelin.engine.stage import MISTAKE, UPDATE
+from onlinelin.engine.state import Floats
 from onlinelin.jit.compiler import Compiled, entry_point, integer, jitable
 from onlinelin.jit.primitives import prefetch, span
 from onlinelin.jit.simd import dense_add, max_plus
 
 PERCEPTRON, HINGE, DIRECT = range(3)
 ERROR = 4
-COUNTERS = (
-    "n_seen",
-    "n_mistakes",
-    "n_errors",
-    "n_updates",
-    "base_mistakes",
-    "base_errors",
-    "known",
-    "n_rows",
-)
+COUNTERS = (*head.COUNTERS, "n_rows")
 LEDGER = np.dtype([(name, "i8") for name in (*COUNTERS, "average", "update")] + [("rate", "f8"), ("epsilon", "f8")])
 _FEATURES_AHEAD = 16
 
@@ -57,7 +50,8 @@ class Scratch(NamedTuple):
 
 
 def scratch_for(longest: int, chain: Chain) -> Scratch:
-    lanes, longest = len(chain.transitions), max(longest, 1)
+    lanes = len(chain.transitions)
+    longest = max(longest, 1)
     shapes = (longest, chain.rows.shape[1]), (longest, lanes), (lanes, lanes), (longest, lanes)
     sums, emissions, transitions, lattice = map(np.zeros, shapes)
     return Scratch(sums, emissions, transitions, lattice, np.zeros((2, longest), np.int32))
@@ -65,7 +59,8 @@ def scratch_for(longest: int, chain: Chain) -> Scratch:
 
 @jitable
 def _sum_rows(chain: Chain, text: Text, first: int, length: int, scratch: Scratch) -> None:
-    features, size = text.features, chain.rows.shape[1]
+    features = text.features
+    size = chain.rows.shape[1]
     for t in range(length):
         total = scratch.sums[t]
         for lane in range(size):
@@ -84,8 +79,9 @@ def _sum_rows(chain: Chain, text: Text, first: int, length: int, scratch: Scratc
 @jitable
 def _set_scores(chain: Chain, length: int, scratch: Scratch, averaged: bool) -> float:
     """Fill in the running or the averaged scores. The latter are times the rounds, to stay exact; return that."""
-    lanes, ledger = len(chain.transitions), chain.ledger[0]
-    rounds = max(ledger.n_seen, 1) if averaged else 1
+    lanes = len(chain.transitions)
+    ledger = chain.ledger[0]
+    rounds = max(ledger.n_rounds, 1) if averaged else 1
     for source, target, count in (
         (scratch.sums, scratch.emissions, length),
         (chain.transitions, scratch.transitions, lanes),
@@ -99,17 +95,20 @@ def _set_scores(chain: Chain, length: int, scratch: Scratch, averaged: bool) -> 
 @jitable
 def _best_previous(scratch: Scratch, t: int, n_tags: int, tag: int) -> tuple[int, float]:
     """The first best tag at token t, before `tag`, or before nothing if that is −1."""
-    best, highest = 0, -math.inf
+    best = 0
+    highest = -math.inf
     for previous in range(n_tags):
         score = scratch.lattice[t, previous] + (scratch.transitions[previous, tag] if tag >= 0 else 0.0)
         if score > highest:
-            best, highest = previous, score
+            best = previous
+            highest = score
     return best, highest
 
 
 @jitable
 def _viterbi(scratch: Scratch, length: int, n_tags: int, path: Any) -> float:
-    lattice, emissions = scratch.lattice, scratch.emissions
+    lattice = scratch.lattice
+    emissions = scratch.emissions
     for tag in range(n_tags):
         lattice[0, tag] = emissions[0, tag]
     for t in range(1, length):
@@ -126,18 +125,17 @@ def _lead(scratch: Scratch, length: int, n_tags: int, gold: Any, rival: Any) -> 
 
     The lattice holds the best beginnings that already differ from gold's.
     """
-    lattice, emissions, transitions = scratch.lattice, scratch.emissions, scratch.transitions
+    _, emissions, transitions, lattice, _ = scratch
     for tag in range(n_tags):
         lattice[0, tag] = emissions[0, tag]
-    so_far, lattice[0, gold[0]] = emissions[0, gold[0]], -math.inf
+    so_far = emissions[0, gold[0]]
+    lattice[0, gold[0]] = -math.inf
     for t in range(1, length):
         max_plus(span(lattice[t - 1], 0, n_tags), transitions, emissions[t], lattice[t])
-        from_gold, here, own, rejoining = (
-            transitions[gold[t - 1]],
-            lattice[t],
-            emissions[t],
-            lattice[t, gold[t]],
-        )
+        from_gold = transitions[gold[t - 1]]
+        here = lattice[t]
+        own = emissions[t]
+        rejoining = lattice[t, gold[t]]
         for tag in range(n_tags):
             leaving = so_far + from_gold[tag] + own[tag]
             here[tag] = leaving if leaving > here[tag] else here[tag]
@@ -177,12 +175,13 @@ def _judge(scratch: Scratch, length: int, known: int, n_tags: int, gold: Any, gu
 
 @jitable
 def _move(row: Floats, toward: int, away: int, step: float, chain: Chain) -> None:
-    lanes, ledger = len(chain.transitions), chain.ledger[0]
+    lanes = len(chain.transitions)
+    ledger = chain.ledger[0]
     for tag, change in ((integer(toward), step), (integer(away), -step)):
         if tag >= 0:
             row[tag] += change
             if ledger.average:
-                row[lanes + tag] += ledger.n_seen * change
+                row[lanes + tag] += ledger.n_rounds * change
 
 
 @jitable
@@ -204,7 +203,9 @@ def _update(chain: Chain, text: Text, first: int, length: int, toward: Any, away
 @jitable
 def _find_update(chain: Chain, scratch: Scratch, length: int, n_tags: int, gold: Any, lead: float) -> bool:
     """Whether to update, away from `paths[0]` and toward `paths[1]`. The scores are the running ones."""
-    ledger, (away, toward) = chain.ledger[0], (scratch.paths[0], scratch.paths[1])
+    ledger = chain.ledger[0]
+    away = scratch.paths[0]
+    toward = scratch.paths[1]
     if ledger.update == DIRECT:
         _viterbi(scratch, length, n_tags, away)
     for t in range(length):
@@ -233,8 +234,11 @@ def _learn(
     for i in range(len(leads)):
         first = text.sentence_starts[i]
         length = text.sentence_starts[i + 1] - first
-        gold, guess, known = span(tags, first, length), span(guesses, first, length), ledger.known
-        lead, is_wrong, updated = math.inf, False, False
+        gold = span(tags, first, length)
+        guess = span(guesses, first, length)
+        known = ledger.known
+        lead = math.inf
+        is_wrong = updated = False
         if length:
             n_tags = known
             for t in range(length):
@@ -245,20 +249,24 @@ def _learn(
                 tagging = guess if averaged == ledger.average else scratch.paths[1]
                 running_lead = _judge(scratch, length, known, n_tags, gold, tagging) / rounds
                 if averaged == ledger.average:
-                    lead, is_wrong = running_lead, _differ(tagging, gold, length)
+                    lead = running_lead
+                    is_wrong = _differ(tagging, gold, length)
             ledger.base_mistakes += running_lead <= 0.0
             ledger.base_errors += _differ(tagging, gold, length)
-            ledger.known = n_tags
+            if weights[i] > 0.0:
+                ledger.known = n_tags
             updated = (
                 n_tags > 1 and weights[i] > 0.0 and _find_update(chain, scratch, length, n_tags, gold, running_lead)
             )
             if updated:
                 _update(chain, text, first, length, scratch.paths[1], scratch.paths[0], ledger.rate * weights[i])
         ledger.n_seen += 1
+        ledger.n_rounds += weights[i] > 0.0
         ledger.n_mistakes += lead <= 0.0
         ledger.n_errors += is_wrong
         ledger.n_updates += updated
-        leads[i], outcomes[i] = lead, (lead <= 0.0) * MISTAKE + updated * UPDATE + is_wrong * ERROR
+        leads[i] = lead
+        outcomes[i] = (lead <= 0.0) * MISTAKE + updated * UPDATE + is_wrong * ERROR
 
 
 def _tag(chain: Chain, text: Text, scratch: Scratch, scores: Floats, guesses: Any) -> None:
@@ -273,7 +281,9 @@ def _tag(chain: Chain, text: Text, scratch: Scratch, scores: Floats, guesses: An
 
 
 def _compiled(loop: Compiled, *tail: Any) -> Compiled:
-    matrix, numbers, starts = np.zeros((2, 2)), np.zeros(1, np.uint32), np.zeros(1, np.intp)
+    matrix = np.zeros((2, 2))
+    numbers = np.zeros(1, np.uint32)
+    starts = np.zeros(1, np.intp)
     chain = Chain(matrix, numbers, matrix, np.zeros(1, LEDGER))
     examples = (
         chain,
@@ -287,7 +297,7 @@ def _compiled(loop: Compiled, *tail: Any) -> Compiled:
 @cache
 def learner() -> Compiled:
     """`learn(chain, text, scratch, tags, weights, leads, outcomes, guesses)`: one pass, filling the last three."""
-    return _compiled(_learn, np.int32, np.float64, np.float64, np.uint8, np.int32)
+    return _compiled(_learn, np.int32, np.float64, np.float64, np.int32, np.int32)
 
 
 @cache

@@ -8,7 +8,7 @@ import numpy as np
 from numba import types
 
 from onlinelin.engine.rows import Row, column, is_dense, squared_norm
-from onlinelin.engine.spaces import Space, euclidean
+from onlinelin.engine.spaces import Space
 from onlinelin.engine.state import FIRST, Floats, State
 from onlinelin.jit.compiler import Compiled, by_type, entry_point, jitable, vector
 from onlinelin.jit.primitives import prefetch, span
@@ -18,7 +18,8 @@ from onlinelin.jit.simd import LANES, sparse_dots
 @cache
 def scorer(space: Space) -> Compiled:
     """`score(state, row, n, out)` writes the scores of the first n ≥ 1 outputs, and returns the plain ‖x‖²."""
-    score, is_a_product = space.score, space.score in euclidean.PRODUCTS
+    score = space.score
+    scale: Any = space.scale
 
     def in_turn(state: State, row: Row, n: int, out: Floats) -> float:
         out[0], squared = score(state, 0, row)
@@ -26,33 +27,34 @@ def scorer(space: Space) -> Compiled:
             out[k] = score(state, k, row)[0]
         return squared
 
+    def together(state: State, row: Row, n: int, out: Floats) -> float:
+        """A feature's weights for all the outputs lie side by side, so eight are scored at once."""
+        table = state.table
+        for first in range(0, n, LANES):
+            last = min(first + LANES, n) - 1
+            for k in range(len(row.ahead)):
+                prefetch(table[last, 0], column(row.ahead, k))
+            sparse_dots(row.values, row.indices, table[first:, 0, FIRST:], span(out, first, last + 1 - first))
+        for k in range(n):
+            out[k] = scale(state, k) * (out[k] + table[k, 0, 0])
+        return squared_norm(row) + row.constants
+
     @by_type
     def score_outputs(state: Any, row: Any, n: Any, out: Any) -> Any:
-        return _together if is_a_product and state.types[0].layout == "F" and not is_dense(row) else in_turn
+        return together if scale and state.types[0].layout == "F" and not is_dense(row) else in_turn
 
     return score_outputs
 
 
-def _together(state: State, row: Row, n: int, out: Floats) -> float:
-    """A feature's weights for all the outputs lie side by side, so eight are scored at once."""
-    table = state.table
-    for first in range(0, n, LANES):
-        last = min(first + LANES, n) - 1
-        for k in range(len(row.ahead)):
-            prefetch(table[last, 0], column(row.ahead, k))
-        sparse_dots(row.values, row.indices, table[first:, 0, FIRST:], span(out, first, last + 1 - first))
-    for k in range(n):
-        out[k] = state.registers[k].scale * (out[k] + table[k, 0, 0])
-    return squared_norm(row) + row.constants
-
-
 @jitable
 def best(scores: Floats, n_classes: int, excluded: int) -> int:
-    """The first class with the highest score, or −1 if there is none."""
-    found, highest = -1, -math.inf
+    """Return the first class with the highest score, or −1 if there is none."""
+    found = -1
+    highest = -math.inf
     for k in range(n_classes):
         is_higher = (k != excluded) & ((found < 0) | (scores[k] > highest))
-        found, highest = (k, scores[k]) if is_higher else (found, highest)
+        found = k if is_higher else found
+        highest = scores[k] if is_higher else highest
     return found
 
 

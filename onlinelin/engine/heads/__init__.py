@@ -1,0 +1,1 @@
+"""Heads turn a label and scores into margins for the rule, and count what happened."""

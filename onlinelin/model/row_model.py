@@ -1,0 +1,222 @@
+"""Models whose example is one row of features. Each call becomes a chain of stages."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from onlinelin.data.columns import Columns
+from onlinelin.data.importance import counted_rows
+from onlinelin.data.inputs import Example, Examples, Rows, as_rows, repeatable
+from onlinelin.data.labels import Label, as_column
+from onlinelin.engine import chain
+from onlinelin.engine.memory import Memory
+from onlinelin.engine.stage import DIVERGED, UNHONOURED, Lesson, Record
+from onlinelin.engine.state import Floats
+from onlinelin.errors import DivergenceError, InputError, ParameterError
+from onlinelin.model import shortcuts
+from onlinelin.model.base import Model
+from onlinelin.model.call import Call, Unvetted
+from onlinelin.model.guard import LEARNING, OPEN_GATE, SCORING, Guard
+
+_NO_OPINIONS = np.zeros((1, 0))
+_PREDICTION = None
+_SCORE = 0.0
+
+
+class RowModel(Model):
+    """A learner, a committee or a pipeline. A subclass says which tasks make up its pass."""
+
+    def __post_init__(self) -> None:
+        self._shortcuts: list[Any] = [None] * 4
+        self._own_door = (OPEN_GATE, self._shortcuts)  # for callers that hold the guard
+        self._quick_learn = self._quick_score = shortcuts.decline
+        super().__post_init__()
+        self._has_many_scores = self.task == "multiclass"
+
+    def learn_one(self, x: Example, y: Label, weight: float = 1.0) -> Any:
+        """Learn from one example, and return what was predicted for it before.
+
+        `x` is a 1-D array, a list, a sparse row or a dict from names to numbers.
+        """
+        guess = self._quick_learn(self._door, x, y, weight)
+        if guess is NotImplemented:
+            return self._guard.change(self._learn_one, x, y, weight)
+        return guess
+
+    def predict_one(self, x: Example) -> Any:
+        """Return the prediction for one example. A classifier's is None until it knows a label."""
+        guess = self._quick_score(self._door, x, _PREDICTION)
+        if guess is NotImplemented:
+            return self._guard.look(self._score_one, x, _PREDICTION)
+        return guess
+
+    def score_one(self, x: Example) -> Any:
+        wanted = np.empty(len(self._labels.codes)) if self._has_many_scores else _SCORE
+        score = self._quick_score(self._door, x, wanted)
+        if score is NotImplemented:
+            return self._guard.look(self._score_one, x, wanted)
+        return score
+
+    def predict_many(self, X: Examples) -> Any:
+        return self._guard.share(self._predictions, repeatable(X))
+
+    def score_many(self, X: Examples) -> Floats:
+        scores = self._guard.share(self._scores, repeatable(X))
+        return scores if self._has_many_scores else scores[:, 0]
+
+    def predict_proba_one(self, x: Example) -> dict[Label, float]:
+        """Return the probability of each known label, if the model `has_probabilities`."""
+        self._require_probabilities()
+        if self._has_many_scores:
+            return self._guard.look(self._probabilities_of_one, x)
+        score = self.score_one(x)
+        _, negative, positive = self._labels.guesses
+        if negative is None or positive is None:
+            return dict.fromkeys(self._labels.classes, 1.0)
+        odds = math.exp(-abs(score))
+        likely = 1.0 / (1.0 + odds)
+        unlikely = odds * likely
+        return {negative: unlikely, positive: likely} if score > 0 else {negative: likely, positive: unlikely}
+
+    def predict_proba_many(self, X: Examples) -> Floats:
+        """Return a row of probabilities for each row, in the order of `classes`, if the model `has_probabilities`."""
+        self._require_probabilities()
+        return self._guard.share(self._probabilities, repeatable(X))
+
+    def _add_tasks(self, X: Examples, call: Call) -> None:
+        """Convert the rows, make room for them, and add the tasks of a pass. The last task gives the answer."""
+        raise NotImplementedError
+
+    def _first_columns(self, n: int | None) -> Columns | None:
+        """Return the columns that rows meet first, if n rows can be handed to it one at a time by a view."""
+        raise NotImplementedError
+
+    def _entrance(self, is_sparse: bool) -> tuple[Columns, Memory] | None:
+        """Return the columns and the machine that an example meets first, if a shortcut can be bound now."""
+        raise NotImplementedError
+
+    def _logits(self, scores: Floats) -> Floats:
+        """Return the logarithms of the classes' probabilities, up to a constant for each row."""
+        return scores
+
+    def _use_guard(self, guard: Guard) -> None:
+        self._guard = guard
+        self._door = (guard.gate, self._shortcuts)
+        self._quick_learn = self._quick_score = shortcuts.decline
+
+    def _prepare(self, X: Examples, y: Any, weight: Any, call: Call) -> None:
+        y = as_column(y)
+        call.n = len(y)
+        call.weights = self._weights(weight, call.n)
+        call.targets = self._labels.encode(y, counted_rows(call.weights, call.n))
+        self._add_tasks(X, call)
+
+    def _play(self, call: Call, is_traced: bool) -> Record:
+        assert call.n
+        record = new_record(call.n if is_traced else 1)
+        call.tasks[-1] = call.tasks[-1]._replace(output=record)
+        refusal = chain.run(call.tasks, call.n, Lesson(call.targets, call.weights))
+        if refusal is None:
+            return record
+        if refusal.cause == DIVERGED:
+            advice = "scale the features down, or use a smaller step"
+            raise DivergenceError(f"the arithmetic overflows here; {advice}", refusal.row)
+        if refusal.cause == UNHONOURED:
+            cause = f"the rule's step has a keep, a limit or a precision that {self!r} cannot carry out"
+            raise ParameterError(cause, refusal.row)
+        if not call.is_careful:
+            raise Unvetted
+        raise DivergenceError("a transform made a value that overflows; scale the features down", refusal.row)
+
+    def _learn_one(self, x: Example, y: Label, weight: float) -> Any:
+        """`learn_one`, for a caller that holds the guard."""
+        guess = self._quick_learn(self._own_door, x, y, weight)
+        if guess is NotImplemented:
+            x = shortcuts.suited(x)
+            guess = self._quick_learn(self._own_door, x, y, weight)
+        if guess is NotImplemented:
+            guess = self._learn(as_rows(x), [y], weight).guesses.tolist()[0]
+            self._bind(LEARNING, x)
+        return guess
+
+    def _score_one(self, x: Example, wanted: Any) -> Any:
+        """`predict_one` or `score_one`, for a caller that holds the guard."""
+        answer = self._quick_score(self._door, x, wanted)
+        if answer is NotImplemented:
+            x = shortcuts.suited(x)
+            answer = self._quick_score(self._door, x, wanted)
+        if answer is not NotImplemented:
+            return answer
+        scores = self._scores(as_rows(x))
+        self._bind(SCORING, x)
+        if wanted is _PREDICTION:
+            return self._labels.decode(self._labels.choose(scores)).tolist()[0]
+        return scores[0] if self._has_many_scores else float(scores[0, 0])
+
+    def _bind(self, verb: int, x: Example) -> None:
+        """Make the shortcut for examples like x, which the general path has just taken."""
+        entrance = self._entrance(is_sparse=type(x) in (dict, Rows))
+        if entrance is None or (self._has_many_scores and not self._labels.codes):
+            return
+        columns, machine = entrance
+        batch = shortcuts.buffer_for(x, columns.names, machine.width)
+        if batch is None:
+            return
+        rows = Rows(batch, columns.names, is_vetted=True)
+        call = Call(is_learning=verb == LEARNING, is_binding=True)
+        call.n = 1
+        self._add_tasks(rows, call)
+        shortcut = shortcuts.bound(verb, call.tasks, rows, machine, self._labels, self.takes_weights)
+        self._shortcuts[2 * verb + batch.is_sparse] = shortcut
+        if verb == LEARNING:
+            self._quick_learn = shortcuts.compiled(verb, self._guard)
+        else:
+            self._quick_score = shortcuts.compiled(verb, self._guard)
+
+    def _scores(self, X: Examples) -> Floats:
+        """Return a row of scores for each row."""
+        for is_careful in (False, True):
+            call = Call(is_learning=False, is_careful=is_careful)
+            self._add_tasks(X, call)
+            assert call.n is not None
+            if not self._labels.n_outputs:
+                if is_careful:
+                    return np.zeros((call.n, 0))
+                continue
+            scores = np.empty((call.n, self._labels.n_outputs))
+            call.tasks[-1] = call.tasks[-1]._replace(output=scores)
+            refusal = chain.run(call.tasks, call.n, None)
+            if refusal is None:
+                return scores
+        assert refusal is not None
+        raise InputError("the score overflows; scale the features down", refusal.row)
+
+    def _predictions(self, X: Examples) -> Any:
+        return self._labels.decode(self._labels.choose(self._scores(X)))
+
+    def _probabilities(self, X: Examples) -> Floats:
+        return self._as_probabilities(self._scores(X))
+
+    def _probabilities_of_one(self, x: Example) -> dict[Label, float]:
+        scores = self._score_one(x, np.empty(len(self._labels.codes)))
+        return dict(zip(self._labels.classes, self._as_probabilities(scores[None])[0].tolist(), strict=True))
+
+    def _as_probabilities(self, scores: Floats) -> Floats:
+        n_classes = len(self._labels.codes)
+        if n_classes < 2:
+            return np.ones((len(scores), n_classes))
+        if not self._has_many_scores:
+            with np.errstate(over="ignore"):
+                return 1.0 / (1.0 + np.exp(scores * [1.0, -1.0]))
+        logits = self._logits(scores)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def _require_probabilities(self) -> None:
+        if not self.has_probabilities:
+            raise ParameterError(f'{self!r} has no probabilities; SGD(loss="logistic") has')
+
+
+def new_record(n: int) -> Record:
+    return Record(np.empty(n), np.empty(n, np.int32), _NO_OPINIONS)
