@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from onlinelin.limits import MAX_CLASSES
 
 Label = Any
 _FEW_CLASSES = 12  # up to here, comparing an array with each label beats sorting it
+_FEW_ROWS = 128  # and up to here, looking each up beats that
 LARGEST_TARGET = 1e154
 
 
@@ -69,6 +71,10 @@ class Labels:
     def encode(self, y: Any, counted: Any = None) -> Any:
         """Return the code of each label. New labels are taken in, first those of the rows that are `counted`."""
         y = as_column(y)
+        if len(y) <= _FEW_ROWS:
+            with suppress(KeyError, TypeError):
+                labels = y.tolist() if isinstance(y, np.ndarray) else y
+                return np.fromiter(map(self.codes.__getitem__, labels), self.dtype, len(y))
         if counted is not None:
             rows = np.flatnonzero(counted)
             try:
@@ -228,7 +234,7 @@ def natural_side(label: Label) -> int | None:
 
 def as_column(y: Any) -> Any:
     """Return labels as a 1-D array of numbers or strings, or else as a list."""
-    if type(y) is list:
+    if type(y) is list or (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biufU"):
         return y
     if not hasattr(y, "__array__"):
         if isinstance(y, str) or not isinstance(y, Iterable):

@@ -1,6 +1,6 @@
 """A batch of rows on the Python side of the loop, and the pass that vets it."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,7 +64,7 @@ class Batch(NamedTuple):
     def window(self, start: int = 0, stop: int = 1) -> Window:
         if self.extent is not None:
             return Window(self.values, self.indices, self.starts, self.extent)
-        extent = np.array((self.width, self.is_distinct), np.intp)
+        extent = _extent(self.width, self.is_distinct)
         if self.is_sparse:
             return Window(self.values, self.indices, self.starts[start : stop + 1], extent)
         return Window(_by_row(self.values[start:stop]), None, None, extent)
@@ -87,7 +87,9 @@ class Batch(NamedTuple):
         for start in range(0, self.n, size):
             stop = min(start + size, self.n)
             window = self.window(start, stop)
-            if status := _scanner(form_of(window))(window, stop - start):
+            if window.layout not in _scanners:
+                _scanners[window.layout] = _scanner(form_of(window))
+            if status := _scanners[window.layout](window, stop - start):
                 return refusal(status, start)
         return None
 
@@ -116,16 +118,23 @@ def sparse_batch(matrix: Any) -> Batch:
     return Batch(values, indices, starts, len(starts) - 1, matrix.shape[-1])
 
 
+@lru_cache(maxsize=16)
+def _extent(width: int, is_distinct: bool) -> Any:
+    return np.array((width, is_distinct), np.intp)
+
+
 def _loop_dtype(array: Any) -> np.dtype[Any]:
     return FLOAT32 if array.dtype == FLOAT32 else FLOAT64
 
 
 def _is_native(values: Any) -> bool:
-    return values.dtype == _loop_dtype(values) and values.flags.c_contiguous
+    return values.dtype in (FLOAT64, FLOAT32) and values.flags.c_contiguous
 
 
 def _by_row(values: Any) -> Any:
     """Return a contiguous matrix of floats. Frames keep columns contiguous, and NumPy turns those slowly."""
+    if _is_native(values):
+        return values
     dtype = _loop_dtype(values)
     is_by_column = values.dtype == dtype and values.strides[0] == values.itemsize != values.strides[1]
     if not is_by_column or len(values) % LANES or values.size < _FEWEST_TO_TRANSPOSE:
@@ -147,7 +156,9 @@ def _transposer(dtype: np.dtype[Any]) -> Compiled:
     return entry_point(_transpose, signature, nogil=True)
 
 
-@cache
+_scanners: dict[Any, Compiled] = {}
+
+
 def _scanner(form: Form) -> Compiled:
     unpack = unpacker(form)
 

@@ -71,15 +71,15 @@ class Machine(Memory):
 
     def program(self, window: Window, lesson: Lesson | None, output: Any, n: int) -> tuple[Program, State]:
         state = self.state if lesson else self._scoring_state()
-        forms = form_of(window), form_of(lesson)
-        if (program := self._routines.get(forms)) is None:
-            all_forms = form_of(state), *forms, form_of(output)
+        key = window.layout, lesson and lesson.targets.dtype
+        if (program := self._routines.get(key)) is None:
+            forms = map(form_of, (state, window, lesson, output))
             head = self.design.head
             if lesson:
-                program = learning_loop(head, self.parts, *all_forms)
+                program = learning_loop(head, self.parts, *forms)
             else:
-                program = scoring_loop(head.has_many_outputs, self.parts.space, self.parts.observer, *all_forms)
-            self._routines[forms] = program
+                program = scoring_loop(head.has_many_outputs, self.parts.space, self.parts.observer, *forms)
+            self._routines[key] = program
         return program, state
 
     def weights(self) -> Floats:

@@ -17,10 +17,11 @@ from onlinelin.engine.state import Floats
 from onlinelin.engine.step import NOT_A_STEP, Round, as_step
 from onlinelin.errors import ParameterError
 from onlinelin.jit.compiler import Compiled, entry_point, jitable, vector
-from onlinelin.jit.fields import UNREADABLE, UNWRITABLE, Attributes, stack_array, viewer
+from onlinelin.jit.fields import UNREADABLE, UNWRITABLE, Attributes, stack_array, tuple_reader, viewer
 
 # `State.attributes` is indexed by output, by one of these, and by attribute.
 KEPT, DRAFT = 0, 1
+X, PUSH, WEIGHT = range(3)  # a feature's numbers; its declared values follow
 
 _STEP_FIELDS = ("keep", "limit", "precision")
 _COUNTERS = {"n_updates": "at.updates", "n_seen": "at.t", "weights": "at.w_squared", "intercept": "at.margin"}
@@ -39,23 +40,21 @@ class Rule:
     """(State.attributes, k): make output k's draft that of output 0."""
     keep: Compiled
     """(State.attributes, k): keep output k's draft."""
-    frozen: Compiled
-    """(State.attributes, k, room) -> a copy of the draft that cannot be changed."""
+    draft: Compiled
+    """(State.attributes, k) -> output k's draft as a tuple, which a loop can hold in registers."""
     move: Compiled | None
-    """(self, feature): the `feature_rule`, if there is one."""
-
-    @property
-    def feature(self) -> Attributes:
-        return Attributes(("x", "push"), ("weight", *self.per_feature))
+    """(that tuple, a feature's numbers): the `feature_rule`, if there is one."""
 
 
 @cache
 def compiled_rule(
-    rule: Compiled, move: Compiled | None, attributes: Attributes, per_feature: tuple[tuple[str, float], ...]
+    rule: Compiled, feature_rule: Any, attributes: Attributes, per_feature: tuple[tuple[str, float], ...]
 ) -> Rule:
     as_self = viewer(attributes)
     as_frozen = viewer(Attributes(attributes.numbers, (), attributes.functions))
+    as_feature = viewer(Attributes(("x", "push"), ("weight", *dict(per_feature))))
     size = len(attributes.numbers)
+    as_tuple = tuple_reader(size)
     first_writable = len(attributes.fixed)
     has_state = bool(attributes.writable)
 
@@ -76,12 +75,14 @@ def compiled_rule(
             numbers[k, KEPT, position] = numbers[k, DRAFT, position]
 
     @jitable
-    def frozen(numbers: Floats, k: int, room: Floats) -> Any:
-        for position in range(size):
-            room[position] = numbers[k, DRAFT, position]
-        return as_frozen(room)
+    def draft(numbers: Floats, k: int) -> Any:
+        return as_tuple(numbers[k, DRAFT])
 
-    return Rule(attributes, dict(per_feature), decide, share, keep, frozen, move)
+    @jitable
+    def move(own: Any, feature: Floats) -> None:
+        feature_rule(as_frozen(own), as_feature(feature))
+
+    return Rule(attributes, dict(per_feature), decide, share, keep, draft, feature_rule and move)
 
 
 @cache
@@ -104,17 +105,15 @@ def fields_used(rule: Rule, values: tuple[float, ...]) -> frozenset[str]:
 
 def _prober(rule: Rule) -> Callable[[Floats, Floats], int]:
     decide = rule.decide
-    frozen = rule.frozen
+    draft = rule.draft
     move = rule.move or _move_nothing
-    as_feature = viewer(rule.feature)
-    feature_room = stack_array(len(rule.feature.numbers))
-    self_room = stack_array(len(rule.attributes.numbers))
+    feature_room = stack_array(WEIGHT + 1 + len(rule.per_feature))
 
     def probe(numbers: Floats, given: Floats) -> int:
         margin, x_squared, w_squared, t = given[0], given[1], given[2], given[3]
         step = decide(numbers, 0, Round(margin, x_squared, w_squared, x_squared, 1.0, t, np.floor(t / 2.0)))
         if t < 0.0:  # never, but it must compile
-            move(frozen(numbers, 0, self_room()), as_feature(feature_room()))
+            move(draft(numbers, 0), feature_room())
         return (step.keep != 1.0) + 2 * (step.limit != math.inf) + 4 * (step.precision != 0.0)
 
     floats = vector(np.float64, writable=True)

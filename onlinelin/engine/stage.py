@@ -36,6 +36,13 @@ class Window(NamedTuple):
     extent: Any
     """The WIDTH, and whether each row's indices are known to be in range and distinct (IS_DISTINCT)."""
 
+    @property
+    def layout(self) -> tuple[Any, ...]:
+        """The dtypes, which are all that tells its form from another window's."""
+        if self.indices is None:
+            return (self.values.dtype,)
+        return self.values.dtype, self.indices.dtype, self.starts.dtype
+
 
 class Lesson(NamedTuple):
     """The labels, as codes or numbers, and the importance weights. A single entry stands for all."""

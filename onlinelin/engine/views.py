@@ -123,10 +123,11 @@ class ViewMachine(Memory):
         self._allocate(width, 1)
 
     def loop(self, state: State, window: Window, lesson: Lesson | None, output: Window) -> Program:
-        forms = form_of(state.store), form_of(window), form_of(lesson), form_of(output)
-        if forms not in self._routines:
-            self._routines[forms] = _view_loop(self.view, lesson is not None, form_of(state), *forms[1:])
-        return self._routines[forms]
+        key = state.store is None, window.layout, lesson and lesson.targets.dtype, output.layout
+        if key not in self._routines:
+            forms = map(form_of, (state, window, lesson, output))
+            self._routines[key] = _view_loop(self.view, lesson is not None, *forms)
+        return self._routines[key]
 
 
 class Viewing(NamedTuple):

@@ -79,13 +79,37 @@ def _emit_write(context: Any, builder: Any, signature: Any, args: Any, name: str
 
 @cache
 def viewer(attributes: Attributes) -> Compiled:
-    """Make the compiled function that shows a contiguous array of floats as an object with these attributes."""
+    """Make the compiled function that shows floats as an object with these attributes.
+
+    It takes a contiguous array, or a tuple, whose copy then lasts until the caller returns.
+    """
     kind = _Fields(attributes)
 
-    def view(typing: Any, array: Any) -> Any:
-        return kind(array), lambda context, builder, _, args: context.make_array(array)(context, builder, args[0]).data
+    def view(typing: Any, numbers: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            if isinstance(numbers, types.Array):
+                return context.make_array(numbers)(context, builder, args[0]).data
+            return builder.bitcast(cgutils.alloca_once_value(builder, args[0]), _DOUBLE.as_pointer())
+
+        return kind(numbers), emit
 
     return instruction(view)
+
+
+@cache
+def tuple_reader(size: int) -> Compiled:
+    """Make the compiled function that gives the first floats of a contiguous array, and a zero, as a tuple."""
+    kind = types.UniTuple(types.float64, size + 1)
+
+    def read(typing: Any, array: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            data = context.make_array(array)(context, builder, args[0]).data
+            values = [builder.load(_place(builder, data, position)) for position in range(size)]
+            return context.make_tuple(builder, kind, [*values, _DOUBLE(0.0)])
+
+        return kind(array), emit
+
+    return instruction(read)
 
 
 @cache

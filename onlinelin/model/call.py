@@ -44,7 +44,7 @@ class Call:
 
     def converted(self, X: Examples, columns: Columns, width: int | None) -> Rows:
         """Return the rows in these columns, which take in new names if the call learns."""
-        if self.is_learning:
+        if self.is_learning and columns.is_named is not False:
             mark = columns.mark()
             self.on_failure(lambda n_learnt: None if n_learnt else columns.rewind(mark))
         rows = columns.convert(X, width, learning=self.is_learning)
@@ -57,6 +57,11 @@ class Call:
             self.n = n
         elif n != self.n:
             raise InputError(f"there are {n:,} rows but {self.n:,} labels")
+
+    def answer_in(self, output: Any) -> None:
+        """Have the last task write to this."""
+        unit, rows, _ = self.tasks[-1]
+        self.tasks[-1] = Task(unit, rows, output)
 
     def on_failure(self, undo: Callable[[int], None]) -> None:
         """Have `undo(n_learnt)` called if the pass stops early. The rows that were learnt by then are kept."""

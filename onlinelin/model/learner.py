@@ -19,7 +19,7 @@ from onlinelin.engine.views import UnseenMerger
 from onlinelin.errors import ParameterError
 from onlinelin.model.call import Call
 from onlinelin.model.component import Declared
-from onlinelin.model.row_model import RowModel, new_record
+from onlinelin.model.row_model import UNREAD, RowModel, new_record
 
 
 class Learner(RowModel):
@@ -133,7 +133,7 @@ class Learner(RowModel):
             machine = self._new_machine(batch.width if call.is_learning or self.has_fixed_width else 0, batch.is_sparse)
         if call.is_learning:
             rows = self._ready_to_learn(machine, rows, call)
-            call.tasks.append(Task(machine, rows.batch, new_record(1)))
+            call.tasks.append(Task(machine, rows.batch, new_record(1) if call.is_binding else UNREAD))
             return
         if call.is_careful or machine.design.gram:
             batch = vetted(rows).batch

@@ -75,7 +75,7 @@ _unpack_words = unpacker(INDEX_VECTOR)
 _doubles, _singles, _longs, _truths, _unsigned = (
     unpacker((np.dtype(letter), 1, "A")) for letter in ("d", "f", "l", "?", "I")
 )
-_DOUBLE, _SINGLE, _LONG, _TRUTH, _UNSIGNED = b"dfl?I"
+_DOUBLE, _SINGLE, _LONG, _TRUTH, _UNSIGNED, _SIGNED = b"dfl?Ii"
 
 
 @jitable
@@ -111,13 +111,20 @@ def _read_list(x: Any, values: Any, number_types: Any) -> int:
 
 
 @jitable
+def _has_32_bits(vector: Any) -> bool:
+    """A negative index is read as a huge one, which the loop refuses."""
+    letter = vector_letter(vector)
+    return letter == _UNSIGNED or letter == _SIGNED  # noqa: SIM109
+
+
+@jitable
 def _read_rows(x: Any, shortcut: Shortcut) -> bool:
     """Copy a sparse `Rows` of one row."""
     batch = item(x, 0)
     values, indices, starts = item(batch, 0), item(batch, 1), item(batch, 2)
     if address(item(x, 1)) != address(shortcut.vocabulary) or address(indices) == none():
         return False
-    if vector_letter(values) != _DOUBLE or vector_letter(indices) != _UNSIGNED or vector_letter(starts) != _UNSIGNED:
+    if vector_letter(values) != _DOUBLE or not (_has_32_bits(indices) and _has_32_bits(starts)):
         return False
     bounds = _unsigned(starts)
     if len(bounds) != 2:

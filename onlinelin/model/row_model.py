@@ -114,8 +114,8 @@ class RowModel(Model):
 
     def _play(self, call: Call, is_traced: bool) -> Record:
         assert call.n
-        record = new_record(call.n if is_traced else 1)
-        call.tasks[-1] = call.tasks[-1]._replace(output=record)
+        record = new_record(call.n) if is_traced else UNREAD
+        call.answer_in(record)
         refusal = chain.run(call.tasks, call.n, Lesson(call.targets, call.weights))
         if refusal is None:
             return record
@@ -133,23 +133,23 @@ class RowModel(Model):
         """`learn_one`, for a caller that holds the guard."""
         guess = self._quick_learn(self._own_door, x, y, weight)
         if guess is NotImplemented:
-            x = shortcuts.suited(x)
-            guess = self._quick_learn(self._own_door, x, y, weight)
+            suited = shortcuts.suited(x)
+            guess = self._quick_learn(self._own_door, suited, y, weight)
         if guess is NotImplemented:
             guess = self._learn(as_rows(x), [y], weight).guesses.tolist()[0]
-            self._bind(LEARNING, x)
+            self._bind(LEARNING, suited)
         return guess
 
     def _score_one(self, x: Example, wanted: Any) -> Any:
         """`predict_one` or `score_one`, for a caller that holds the guard."""
         answer = self._quick_score(self._door, x, wanted)
         if answer is NotImplemented:
-            x = shortcuts.suited(x)
-            answer = self._quick_score(self._door, x, wanted)
+            suited = shortcuts.suited(x)
+            answer = self._quick_score(self._door, suited, wanted)
         if answer is not NotImplemented:
             return answer
         scores = self._scores(as_rows(x))
-        self._bind(SCORING, x)
+        self._bind(SCORING, suited)
         if wanted is _PREDICTION:
             return self._labels.decode(self._labels.choose(scores)).tolist()[0]
         return scores[0] if self._has_many_scores else float(scores[0, 0])
@@ -185,7 +185,7 @@ class RowModel(Model):
                     return np.zeros((call.n, 0))
                 continue
             scores = np.empty((call.n, self._labels.n_outputs))
-            call.tasks[-1] = call.tasks[-1]._replace(output=scores)
+            call.answer_in(scores)
             refusal = chain.run(call.tasks, call.n, None)
             if refusal is None:
                 return scores
@@ -220,3 +220,7 @@ class RowModel(Model):
 
 def new_record(n: int) -> Record:
     return Record(np.empty(n), np.empty(n, np.int32), _NO_OPINIONS)
+
+
+UNREAD = new_record(1)
+"""For rounds that nobody will look at."""

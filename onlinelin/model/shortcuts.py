@@ -43,14 +43,29 @@ def _locked(guard: Guard, function: Compiled, *arguments: object) -> Any:
 
 def suited(x: Example) -> Example:
     """Return an example in a form that a shortcut takes, if it has one."""
+    if type(x) is not np.ndarray and hasattr(x, "tocsr") and x.format == "csr":
+        return _as_sparse_row(x)
     x = plain_example(x)
     if isinstance(x, np.ndarray):
         return x.astype(FLOAT64, copy=False) if x.dtype.kind in "biuf" else x
-    if hasattr(x, "tocsr"):
-        batch = from_sparse(x)
-        is_narrow = batch.indices.dtype == UINT32
-        return Rows(batch._replace(values=batch.values.astype(FLOAT64, copy=False))) if is_narrow else x
     return plain_row(x) if hasattr(x, "keys") else x
+
+
+def _as_sparse_row(x: Any) -> Example:
+    """Only a shortcut may be given the result, since only that checks its arrays."""
+    values = x.data
+    indices = x.indices
+    starts = x.indptr
+    if len(starts) != 2 or values.dtype.kind not in "biuf":
+        return x
+    if values.dtype is not FLOAT64 or indices.itemsize != 4 or starts.itemsize != 4:
+        batch = from_sparse(x.reshape(1, -1))
+        if batch.indices.max(initial=0) >= 2**31:
+            return x
+        values = batch.values.astype(FLOAT64)
+        indices = batch.indices.astype(UINT32)
+        starts = batch.starts.astype(UINT32)
+    return Rows(Batch(values, indices, starts, 1, x.shape[-1]))
 
 
 def buffer_for(x: Example, vocabulary: Vocabulary | None, width: int) -> Batch | None:
@@ -60,7 +75,7 @@ def buffer_for(x: Example, vocabulary: Vocabulary | None, width: int) -> Batch |
     if type(x) is dict and vocabulary is not None:
         return buffer(max(2 * len(x), 256), len(vocabulary), is_sparse=True)
     if type(x) is Rows and x.batch.is_sparse and x.vocabulary is vocabulary:
-        return buffer(max(2 * x.batch.longest, 256), x.batch.width, is_sparse=True)
+        return buffer(max(2 * min(x.batch.longest, len(x.batch.values)), 256), x.batch.width, is_sparse=True)
     return None
 
 
