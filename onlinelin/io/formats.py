@@ -6,8 +6,8 @@ from pathlib import PurePath
 from onlinelin.io.sources import Source
 
 READERS = {
-    "libsvm": ("libsvm", "read"),
-    "vw": ("vw", "read"),
+    "libsvm": ("text.libsvm", "read"),
+    "vw": ("text.vw", "read"),
     "csv": ("tables", "read_csv"),
     "parquet": ("tables", "read_parquet"),
     "jsonl": ("tables", "read_json_lines"),

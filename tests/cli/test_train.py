@@ -15,7 +15,8 @@ import onlinelin as ol
 from bounds.__main__ import app as bounds_app
 from onlinelin import cli
 from onlinelin.cli import console
-from onlinelin.io import scanning, sources
+from onlinelin.io import sources
+from onlinelin.io.text import scanning
 from tests import archive
 from tests.processes import environment, python
 from tests.zoo import stream

@@ -10,7 +10,8 @@ from numpy.testing import assert_array_equal
 
 import onlinelin as ol
 from onlinelin import io
-from onlinelin.io import scanning, sources, vw
+from onlinelin.io import sources
+from onlinelin.io.text import scanning, vw
 from tests.processes import python
 
 pytestmark = pytest.mark.xdist_group("lines")

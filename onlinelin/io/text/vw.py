@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onlinelin.data.named_rows import NamedRows
-from onlinelin.io import scanning
 from onlinelin.io.examples import Examples
 from onlinelin.io.options import Options
-from onlinelin.io.scanning import FAULT, FAULT_START, LINES, ROWS, SCALED, Block, Scan, put_number
 from onlinelin.io.sources import Source
-from onlinelin.io.tokens import (
+from onlinelin.io.text import scanning
+from onlinelin.io.text.scanning import FAULT, FAULT_START, LINES, ROWS, SCALED, Block, Scan, put_number
+from onlinelin.io.text.tokens import (
     BAR,
     CARET,
     COLON,

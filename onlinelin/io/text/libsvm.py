@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.io import scanning
-from onlinelin.io.decimals import digits
 from onlinelin.io.examples import Examples
 from onlinelin.io.options import Options
-from onlinelin.io.scanning import FAULT, FAULT_START, LINES, ROWS, UNSORTED, WIDTH, Block, Scan
 from onlinelin.io.sources import Source
-from onlinelin.io.tokens import COLON, HASH, TEXT_END, byte, is_break, next_line, skip_blanks, token_end, word_at
+from onlinelin.io.text import scanning
+from onlinelin.io.text.decimals import digits
+from onlinelin.io.text.scanning import FAULT, FAULT_START, LINES, ROWS, UNSORTED, WIDTH, Block, Scan
+from onlinelin.io.text.tokens import COLON, HASH, TEXT_END, byte, is_break, next_line, skip_blanks, token_end, word_at
 from onlinelin.jit.compiler import integer, jitable
 from onlinelin.limits import MAX_FEATURES
 

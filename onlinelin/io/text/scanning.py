@@ -11,10 +11,10 @@ import numpy as np
 from onlinelin.engine.state import Floats
 from onlinelin.errors import FileError
 from onlinelin.io.ahead import two_at_a_time
-from onlinelin.io.decimals import number
 from onlinelin.io.examples import as_labels
 from onlinelin.io.sources import LineTooLong, Source
-from onlinelin.io.tokens import BAR, NEWLINE, PADDING, RETURN, SPACE, TAB, count
+from onlinelin.io.text.decimals import number
+from onlinelin.io.text.tokens import BAR, NEWLINE, PADDING, RETURN, SPACE, TAB, count
 from onlinelin.jit.compiler import Compiled, entry_point, jitable
 
 BLOCK_BYTES = 2**21

@@ -7,7 +7,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from onlinelin.io.tokens import byte, trailing_zeros, word_at
+from onlinelin.io.text.tokens import byte, trailing_zeros, word_at
 from onlinelin.jit.compiler import instruction, integer, jitable
 from onlinelin.jit.primitives import float_of
 

@@ -1,0 +1,1 @@
+"""The compiled parsers of LIBSVM and Vowpal Wabbit text."""
