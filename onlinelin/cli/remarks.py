@@ -8,8 +8,8 @@ import numpy as np
 
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import FileError
-from onlinelin.io.cells import CATEGORY
 from onlinelin.io.examples import Examples
+from onlinelin.io.schemas import CATEGORY
 
 _FEWEST_ROWS = 50
 

@@ -8,7 +8,7 @@ from onlinelin.cli import remarks
 from onlinelin.cli.console import note
 from onlinelin.cli.feed import Feed
 from onlinelin.errors import OnlinelinError
-from onlinelin.io.layout import schema_of_numbers
+from onlinelin.io.schemas import schema_of_numbers
 
 # These describe one file, not the data.
 _NOT_INHERITED = ("format", "encoding", "skip", "header")

@@ -1,74 +1,70 @@
 """A table's columns as the parser gives them, and what kind of values each holds."""
 
-import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-NUMBER, CATEGORY, TEXT, TRUTH = "number", "category", "text", "truth"
-PLAIN_NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE | re.ASCII)
-# Numbers as people dress them, such as 1,5 or 1 200 or $3 or (4) or 5%. They must not pass for categories.
-DRESSED_NUMBER = re.compile(r"""[-−+(='"$€£¥\s]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[-%)"$€£\s]*""")
-
-
-class Block(NamedTuple):
-    names: list[str] | None
-    """None if the file has no header."""
-    columns: list[Any]
-    """Arrays of numbers or of strings, masked where a cell is empty."""
-    lines: Any
-
-    def take(self, rows: Any) -> "Block":
-        return Block(self.names, [column[rows] for column in self.columns], self.lines[rows])
-
-    def parts(self, size: int) -> Iterator["Block"]:
-        return (self.take(slice(start, start + size)) for start in range(0, len(self.lines), size))
+from onlinelin.io.patterns import DRESSED_NUMBER, PLAIN_NUMBER
+from onlinelin.io.schemas import CATEGORY, NUMBER
+from onlinelin.io.tables.block import to_codes, to_floats
 
 
 class Cells(NamedTuple):
     """A column of text: its distinct values, with None for a missing cell, and each row's number among them."""
 
     values: list[str | None]
-    codes: Any
+    codes: np.ndarray
+
+    def used(self) -> list[str | None]:
+        """Return the values, with None for those that no row has. Parquet lists a category even if it is unused."""
+        is_used = np.bincount(self.codes, minlength=len(self.values)) > 0
+        return [value if flag else None for value, flag in zip(self.values, is_used.tolist(), strict=True)]
 
     def first_row(self, value: str | None) -> int:
         return int((self.codes == self.values.index(value)).argmax())
 
 
-def cleaned(column: Any, missing: Sequence[str]) -> Any:
-    """Numbers with NaN for a missing cell, or `Cells`."""
-    if column.dtype.kind == "b":
-        return Cells(["false", "true", None], np.ma.filled(column.astype(np.intp), 2))
-    if column.dtype.kind == "f":
+Values = np.ndarray | Cells
+"""A column: numbers with NaN for a missing cell, or text."""
+
+
+def cleaned(array: pa.Array, missing: Sequence[str], *, as_numbers: bool) -> Values:
+    """Return a parsed column with its markers of missing cells taken out, and its text trimmed and composed."""
+    if as_numbers:
         markers = [float(marker) for marker in missing if PLAIN_NUMBER.fullmatch(marker)]
-        values = np.ma.filled(column, np.nan)
+        values = to_floats(array)
         return np.where(np.isin(values, markers), np.nan, values) if markers else values
-    cells = np.ma.filled(column, "").tolist()
-    distinct, numbers = dict[str | None, int](), dict.fromkeys(cells, 0)
-    for cell in numbers:
-        value = unicodedata.normalize("NFC", cell.strip())
-        numbers[cell] = distinct.setdefault(value if value and value not in missing else None, len(distinct))
-    return Cells(list(distinct), np.fromiter(map(numbers.__getitem__, cells), np.intp, len(cells)))
+    texts, codes = to_codes(array)
+    distinct: dict[str | None, int] = {}
+    numbers = []
+    for text in texts:
+        value = unicodedata.normalize("NFC", text.strip())
+        numbers.append(distinct.setdefault(value if value and value not in missing else None, len(distinct)))
+    return Cells(list(distinct), np.array(numbers, np.intp)[codes])
 
 
-def kind_of(column: Any) -> str:
-    """A column is numbers if most cells look so, or if all do but for a marker or two."""
+def taken(column: Values, rows: np.ndarray) -> Values:
+    return Cells(column.values, column.codes[rows]) if isinstance(column, Cells) else column[rows]
+
+
+def kind_of(column: Values) -> str:
+    """Return NUMBER if most cells look so, or if all do but for a marker or two; else CATEGORY."""
     if not isinstance(column, Cells):
         return NUMBER
-    present = {
-        value: count for value, count in zip(column.values, np.bincount(column.codes), strict=False) if value and count
-    }
+    counts = zip(column.values, np.bincount(column.codes).tolist(), strict=False)
+    present = {value: count for value, count in counts if value and count}
     words = [value for value in present if not (PLAIN_NUMBER.fullmatch(value) or DRESSED_NUMBER.fullmatch(value))]
+    if not words:
+        return NUMBER
     has_digits = any(value.lower() != "nan" for value in present.keys() - words)
     is_mostly = 2 * sum(present[word] for word in words) <= sum(present.values())
-    return NUMBER if not present or (has_digits and (is_mostly or len(words) <= 2)) or not words else CATEGORY
+    return NUMBER if has_digits and (is_mostly or len(words) <= 2) else CATEGORY
 
 
-def is_absent(column: Any) -> Any:
-    return (
-        np.array([value is None for value in column.values], bool)[column.codes]
-        if isinstance(column, Cells)
-        else np.isnan(column)
-    )
+def is_absent(column: Values) -> np.ndarray:
+    if isinstance(column, Cells):
+        return np.array([value is None for value in column.values], bool)[column.codes]
+    return np.isnan(column)

@@ -1,18 +1,25 @@
 """Tagged sentences, from CoNLL-2000's columns or from CoNLL-U, with a default template of features."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from onlinelin.io.examples import Examples
-from onlinelin.io.options import Options
-from onlinelin.io.sources import Source
+from onlinelin.io.options import Options, Schema
+from onlinelin.io.sources import NOT_UTF8, Source
 
+_BLOCK_BYTES = 2**20
 _BATCH = 1000
-Sentence = tuple[int, list[Sequence[str]], list[str] | None]
-"""Its first line, its columns, and its tags."""
+_UP_TO_BLANK_LINE = re.compile(rb"(?s).*(?:\n[ \t\r]*\n|\r[ \t]*\r\n?)")
+
+
+class _Sentence(NamedTuple):
+    line: int
+    columns: list[Sequence[str]]
+    tags: list[str]
 
 
 def token_features(words: Sequence[str], *columns: Sequence[str]) -> list[list[str]]:
@@ -39,54 +46,59 @@ def token_features(words: Sequence[str], *columns: Sequence[str]) -> list[list[s
 def _window(name: str, values: Sequence[str], spans: Sequence[tuple[int, int]]) -> Iterator[list[str]]:
     padded = ["<s>", "<s>", *values, "</s>", "</s>"]
     for start, size in spans:
-        prefix, shifted = (
-            f"{name}[{start}:{start + size}]=",
-            (padded[2 + start + k :][: len(values)] for k in range(size)),
-        )
+        prefix = f"{name}[{start}:{start + size}]="
+        shifted = (padded[2 + start + k :][: len(values)] for k in range(size))
         yield [prefix + gram for gram in map("|".join, zip(*shifted, strict=True))]
 
 
 def _shape(word: str) -> str:
-    kinds = (
-        "X" if letter.isupper() else "x" if letter.isalpha() else "9" if letter.isdigit() else letter for letter in word
-    )
-    return "".join(kind for kind, _ in groupby(kinds))
+    return "".join(kind for kind, _ in groupby(map(_letter_kind, word)))
 
 
-def read_columns(source: Source, options: Options) -> Iterator[Examples]:
-    """One token a line. The label is the last column, or the one numbered; those before it are the input."""
+def _letter_kind(letter: str) -> str:
+    if letter.isupper():
+        return "X"
+    if letter.isalpha():
+        return "x"
+    return "9" if letter.isdigit() else letter
+
+
+def read_columns(source: Source, options: Options) -> Generator[Examples, None, None]:
+    """Read one token a line. The label is the last column, or the one numbered; those before it are the input."""
     schema = dict(options.schema) if options.schema and "inputs" in options.schema else {}
+    width = 0
 
-    def parse(first: int, lines: list[str]) -> Sentence | None:
+    def parse(first: int, lines: list[str]) -> _Sentence | None:
+        nonlocal width
         rows = [line.split() for line in lines]
         if rows[0][0] == "-DOCSTART-":
             return None
-        label = str(options.label or len(rows[0]))
-        if not schema and not (label.isdecimal() and 2 <= int(label) <= len(rows[0])):
-            raise source.error(first, f"the label must be one of the columns 2 to {len(rows[0])}, not {label!r}")
-        inputs, width = schema.setdefault("inputs", int(label) - 1), widths.setdefault("all", len(rows[0]))
+        width = width or len(rows[0])
+        if not schema:
+            label = str(options.label or width)
+            if not (label.isdecimal() and 2 <= int(label) <= width):
+                raise source.error(first, f"the label must be one of the columns 2 to {width}, not {label!r}")
+            schema["inputs"] = int(label) - 1
+        n_inputs = schema["inputs"]
+        n_due = max(width, n_inputs + 1 if options.labelled else n_inputs)
         for line, row in enumerate(rows, first):
-            if len(row) != width or width < inputs + options.labelled:
-                raise source.error(
-                    line,
-                    f"there are {len(row)} columns, where {max(width, inputs + options.labelled)} are due",
-                )
+            if len(row) != width or width < n_due:
+                raise source.error(line, f"there are {len(row)} columns, where {n_due} are due")
         columns = list(zip(*rows, strict=True))
-        return first, list(columns[:inputs]), list(columns[inputs]) if options.labelled else None
+        return _Sentence(first, list(columns[:n_inputs]), list(columns[n_inputs]) if options.labelled else [])
 
-    widths: dict[str, int] = {}
     return _batches(source, options, parse, schema)
 
 
-def read_universal(source: Source, options: Options) -> Iterator[Examples]:
-    """The label is a field's name, "upos" by default. Ranges such as 3-4, and empty nodes, are not words."""
+def read_universal(source: Source, options: Options) -> Generator[Examples, None, None]:
+    """Read CoNLL-U. The label is a field, "upos" by default. Ranges such as 3-4, and empty nodes, are not words."""
     import conllu
 
     schema = {"field": (options.schema or {}).get("field", str(options.label or "upos").lower())}
     fields = conllu.parser.DEFAULT_FIELDS
     as_written = dict.fromkeys(fields[1:], lambda values, position: values[position])
 
-    def parse(first: int, lines: list[str]) -> Sentence | None:
+    def parse(first: int, lines: list[str]) -> _Sentence | None:
         if schema["field"] not in fields[2:]:
             raise source.error(first, f"the label must be one of {', '.join(fields[2:])}, not {schema['field']!r}")
         for line, text in enumerate(lines, first):
@@ -97,37 +109,48 @@ def read_universal(source: Source, options: Options) -> Iterator[Examples]:
         except conllu.exceptions.ParseException as error:
             raise source.error(first, f"in the sentence that starts here: {error}") from None
         words = [token for token in tokens if isinstance(token["id"], int)]
-        tags = [word[schema["field"]] for word in words] if options.labelled else None
-        return (first, [[word["form"] for word in words]], tags) if words else None
+        if not words:
+            return None
+        return _Sentence(first, [[word["form"] for word in words]], [word[schema["field"]] for word in words])
 
     return _batches(source, options, parse, schema)
 
 
 def _batches(
-    source: Source,
-    options: Options,
-    parse: Callable[[int, list[str]], Sentence | None],
-    schema: dict[str, Any],
-) -> Iterator[Examples]:
-    sentences = filter(None, (parse(first, lines) for first, lines in _paragraphs(source)))
-    for _, group in groupby(enumerate(sentences), lambda numbered: numbered[0] // _BATCH):
-        lines, columns, tags = zip(*(sentence for _, sentence in group), strict=True)
-        X, y = [token_features(*own) for own in columns], list(tags) if options.labelled else None
-        yield Examples(X, y, source.name, np.array(lines), schema=schema, progress=source.progress)
+    source: Source, options: Options, parse: Callable[[int, list[str]], _Sentence | None], schema: Schema
+) -> Generator[Examples, None, None]:
+    for before, block in source.numbered_blocks(_BLOCK_BYTES, _whole_sentences):
+        parsed = [parse(first, lines) for first, lines in _paragraphs(source, before, block.text)]
+        sentences = list(filter(None, parsed))
+        for start in range(0, len(sentences), _BATCH):
+            batch = sentences[start : start + _BATCH]
+            yield Examples(
+                [token_features(*sentence.columns) for sentence in batch],
+                [sentence.tags for sentence in batch] if options.labelled else None,
+                source.name,
+                np.array([sentence.line for sentence in batch]),
+                schema=schema,
+                progress=block.progress,
+                mark=block.mark,
+            )
 
 
-def _paragraphs(source: Source) -> Iterator[tuple[int, list[str]]]:
-    first, paragraph = 1, list[str]()
-    for before, block in source.numbered_blocks(2**20):
-        for number, line in enumerate(block.splitlines(), before + 1):
-            if line.strip():
-                first = first if paragraph else number
-                try:
-                    paragraph.append(line.decode())
-                except UnicodeDecodeError:
-                    raise source.error(number, "the text is not UTF-8; name its encoding with --encoding") from None
-            elif paragraph:
-                yield first, paragraph
-                paragraph = []
-    if paragraph:
-        yield first, paragraph
+def _whole_sentences(text: bytes) -> int:
+    found = _UP_TO_BLANK_LINE.match(text)
+    return found.end() if found else 0
+
+
+def _paragraphs(source: Source, before: int, text: bytes) -> Iterator[tuple[int, list[str]]]:
+    """Yield each run of lines that are not blank, with the number of its first."""
+    numbered = enumerate(text.splitlines(), before + 1)
+    for is_blank, group in groupby(numbered, lambda pair: not pair[1].strip()):
+        if not is_blank:
+            lines = list(group)
+            yield lines[0][0], [_decoded(source, number, line) for number, line in lines]
+
+
+def _decoded(source: Source, number: int, line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        raise source.error(number, NOT_UTF8) from None

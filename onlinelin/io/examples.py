@@ -1,96 +1,151 @@
 """A batch from a file, which remembers where each row came from."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from onlinelin.data.named_rows import NamedRows
-from onlinelin.errors import DivergenceError, FileError, OnlinelinError
+from onlinelin.errors import DivergenceError, FileError, Message, OnlinelinError
+from onlinelin.io.checksum import Mark
+from onlinelin.io.options import Schema
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Matrix: TypeAlias = "np.ndarray | csr_array"
+Rows: TypeAlias = "csr_array | NamedRows | list[list[list[str]]]"
+"""Sparse rows, named rows, or sentences of tokens of feature names."""
+Labels: TypeAlias = np.ndarray | list[list[str]] | None
+"""A label for each row, or the tags of each sentence; None if they were not read."""
+
+_PER_ROW = ("X", "y", "lines", "weight", "tags")
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    X: Any
-    y: Any
+    X: Rows
+    y: Labels
     source: str
-    lines: Any
+    lines: np.ndarray
     """Each row's line, from 1; in Parquet, its row."""
-    weight: Any = None
+    weight: np.ndarray | None = None
     """Importance weights, unless all are 1."""
     tags: list[str] | None = None
     """Vowpal Wabbit's tags, unless there are none."""
     n_missing: int = 0
     """How many cells of a table were missing, and left out."""
-    schema: dict[str, Any] | None = None
+    schema: Schema | None = None
     progress: float | None = None
     """The share of the file that had been read."""
     unit: str = "line"
+    mark: Mark | None = None
+    notes: tuple[str, ...] = ()
+    """What the reader passed over, such as a title or a row index."""
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __getitem__(self, rows: Any) -> "Examples":
-        """Those of a slice or an array of numbers."""
+    def __getitem__(self, rows: slice | np.ndarray) -> "Examples":
+        """Return those of a slice or an array of numbers."""
         return self.but(**{name: _take(getattr(self, name), rows) for name in _PER_ROW})
 
     def but(self, **changes: Any) -> "Examples":
         return replace(self, **changes)
 
+    @property
+    def n_values(self) -> int:
+        """About how many values are stored, as a measure of memory."""
+        if isinstance(self.X, list):
+            return sum(len(sentence) * len(sentence[0]) for sentence in self.X)
+        if isinstance(self.X, NamedRows):
+            return self.X.matrix.size + sum(map(len, self.X.texts or ())) // 8
+        return self.X.size
+
     def place(self, row: int | None) -> str:
         return self.source if row is None else f"{self.source}, {self.unit} {self.lines[row]}"
 
+    def first_weighted(self) -> str | None:
+        """Return the place of the first row that has an importance weight, if one has."""
+        return None if self.weight is None else self.place(int((self.weight != 1).argmax()))
+
     def locate(self, error: OnlinelinError) -> OnlinelinError:
-        """A learner's error about these rows, as one that names the file and line."""
-        return (DivergenceError if isinstance(error, DivergenceError) else FileError)(
-            f"{self.place(error.row)}: {error.cause}"
-        )
-
-
-_PER_ROW = ("X", "y", "lines", "weight", "tags")
-
-
-def _take(values: Any, rows: Any) -> Any:
-    if isinstance(values, list) and not isinstance(rows, slice):
-        return [values[row] for row in rows]
-    return None if values is None else values[rows]
+        """Return a learner's error about these rows as one that names the file and line."""
+        kind = DivergenceError if isinstance(error, DivergenceError) else FileError
+        return kind(Message(f"{self.place(error.row)}: ", error.cause))
 
 
 def concatenate(parts: Sequence[Examples]) -> Examples:
+    """Join batches of one file."""
     if len(parts) == 1:
         return parts[0]
-    columns = {name: [getattr(part, name) for part in parts] for name in _PER_ROW}
-    for name, default in (("weight", np.ones), ("tags", lambda n: [""] * n)):
-        if any(value is not None for value in columns[name]):
-            columns[name] = [
-                default(len(part)) if value is None else value for value, part in zip(columns[name], parts, strict=True)
-            ]
+    weight = None
+    if any(part.weight is not None for part in parts):
+        weight = np.concatenate([np.ones(len(part)) if part.weight is None else part.weight for part in parts])
+    tags = None
+    if any(part.tags is not None for part in parts):
+        tags = _joined([part.tags or [""] * len(part) for part in parts])
     return parts[-1].but(
-        **{name: _joined(values) for name, values in columns.items()},
-        n_missing=sum(p.n_missing for p in parts),
+        X=_joined([part.X for part in parts]),
+        y=_joined([part.y for part in parts]),
+        lines=np.concatenate([part.lines for part in parts]),
+        weight=weight,
+        tags=tags,
+        n_missing=sum(part.n_missing for part in parts),
+        notes=tuple(chain.from_iterable(part.notes for part in parts)),
     )
 
 
+def as_labels(values: np.ndarray) -> np.ndarray:
+    """Return numbers as integers if all are whole, so that a label written 1.0 is the label 1."""
+    are_whole = (np.abs(values) < 2**53).all() and (values == np.floor(values)).all()
+    return values.astype(np.int64) if are_whole else values
+
+
+def _take(values: Any, rows: slice | np.ndarray) -> Any:
+    if values is None:
+        return None
+    if isinstance(values, list) and not isinstance(rows, slice):
+        return [values[row] for row in rows]
+    return values[rows]
+
+
 def _joined(parts: list[Any]) -> Any:
+    """Join rows, labels or texts, whichever these are."""
     first = parts[0]
-    if first is None or isinstance(first, list):
-        return first and list(chain.from_iterable(parts))
+    if first is None:
+        return None
+    if isinstance(first, list):
+        return list(chain.from_iterable(parts))
     if isinstance(first, NamedRows):
-        return NamedRows(
-            _joined([part.matrix for part in parts]), parts[-1].names, _joined([part.texts for part in parts])
-        )
+        return _joined_named_rows(parts)
     if all(isinstance(part, np.ndarray) and part.shape[1:] == first.shape[1:] for part in parts):
         return np.concatenate(parts)
     from scipy import sparse
 
-    width, matrices = max(part.shape[1] for part in parts), map(sparse.csr_array, parts)
-    return sparse.vstack(
-        [sparse.csr_array((m.data, m.indices, m.indptr), (m.shape[0], width)) for m in matrices], "csr"
-    )
+    width = max(part.shape[1] for part in parts)
+    matrices = map(sparse.csr_array, parts)
+    widened = [sparse.csr_array((own.data, own.indices, own.indptr), (own.shape[0], width)) for own in matrices]
+    return sparse.vstack(widened, "csr")
 
 
-def as_labels(values: Any) -> Any:
-    """Numbers as integers if all are whole, so that a label written 1.0 is the label 1."""
-    return values.astype(np.int64) if (np.abs(values) < 2**53).all() and (values == np.floor(values)).all() else values
+def _joined_named_rows(parts: list[NamedRows]) -> NamedRows:
+    texts = _joined([part.texts for part in parts])
+    if all(part.names is parts[0].names for part in parts):
+        return NamedRows(_joined([part.matrix for part in parts]), parts[0].names, texts)
+    from scipy.sparse import csr_array
+
+    # A reader whose names will be hashed starts a new list now and then.
+    columns: dict[Hashable, int] = {}
+    places: dict[int, np.ndarray] = {}
+    matrices = []
+    for part in parts:
+        if id(part.names) not in places:
+            places[id(part.names)] = np.array([columns.setdefault(name, len(columns)) for name in part.names], np.int32)
+        own = csr_array(part.matrix)
+        matrices.append(
+            csr_array((own.data, places[id(part.names)][own.indices], own.indptr), (len(part), len(columns)))
+        )
+    return NamedRows(_joined(matrices), list(columns), texts)

@@ -1,12 +1,19 @@
 """Which of a table's columns is the label, which are features, and what they are called."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
-from onlinelin.errors import FileError
-from onlinelin.io.cells import CATEGORY, NUMBER, PLAIN_NUMBER, TEXT, Cells
-from onlinelin.io.options import Column, Options
+import numpy as np
+
+from onlinelin.errors import FileError, Message, Option
+from onlinelin.io.cells import Cells, Values
+from onlinelin.io.options import Column, Options, Schema
+from onlinelin.io.patterns import PLAIN_NUMBER
+from onlinelin.io.schemas import CATEGORY, NUMBER, TEXT
 from onlinelin.io.sources import Source
+
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 class Layout:
@@ -21,37 +28,49 @@ class Layout:
         columns_vary: bool = False,
         unit: str = "line",
     ) -> None:
-        self._source, self._options, self.columns_vary, self.unit = source, options, columns_vary, unit
-        self.is_given = self._is_settled = "kinds" in (options.schema or ())
-        self.schema: dict[str, Any] = dict(options.schema or {}) if self.is_given else {**dialect, "kinds": {}}
+        self._source = source
+        self._options = options
+        self._is_delimited = bool(dialect)
+        self.columns_vary = columns_vary
+        self.unit = unit
+        self.is_given = "kinds" in (options.schema or ())
+        self._is_settled = self.is_given
+        self.schema: Schema = {**dialect, "kinds": dict(options.kinds or {})}
+        if options.schema and self.is_given:
+            self.schema = dict(options.schema)
 
     def wanted_as_numbers(self, names: list[str] | None, is_number: list[bool]) -> list[bool]:
-        """Of the columns that the parser takes for numbers, those that should reach the encoder as such."""
-        kinds, as_text = (
-            self.schema["kinds"],
-            self.positions((*self._options.text, *self._options.categorical), names, len(is_number)),
-        )
+        """Of the columns that the parser takes for numbers, return those that should reach the encoder as such."""
+        n = len(is_number)
         if self.is_given:
-            titles = self.titles(names, len(is_number), self.label_position(names, len(is_number)))
-            kinds = {**kinds, None: self.schema["label_kind"]}
-            return [flag and kinds.get(title, NUMBER) == NUMBER for flag, title in zip(is_number, titles, strict=True)]
+            kinds = {**self.schema["kinds"], None: self.schema["label_kind"]}
+            titles = self.titles(names, n, self.label_position(names, n))
+            return [flag and kinds.get(title) == NUMBER for flag, title in zip(is_number, titles, strict=True)]
+        as_text = set(self.positions((*self._options.text, *self._options.categorical), names, n))
+        earlier = self._options.kinds or {}
+        as_text.update(j for j, name in enumerate(names or ()) if earlier.get(name, NUMBER) != NUMBER)
         return [flag and j not in as_text for j, flag in enumerate(is_number)]
 
     def ignores(self, names: list[str], position: int) -> bool:
-        if self.is_given:
+        if self._is_settled:
             return names[position] in self.schema["ignored"]
         return position in self.positions(self._options.ignore, names, len(names))
 
-    def settle(self, names: list[str] | None, columns: list[Any], absent: list[Any]) -> None:
-        options, n = self._options, len(columns)
+    def settle(self, names: list[str] | None, columns: list[Values], absent: list[np.ndarray]) -> list[str]:
+        """Decide on the label and on what is left out. Return notes on what was left out unasked."""
+        options = self._options
+        n = len(columns)
         while n > 1 and absent[n - 1].all() and not (names and names[n - 1]):  # separators at the ends of the lines
             n -= 1
         ignored = self.positions(options.ignore, names, n)
-        label = (
-            self.positions([options.label], names, n)[0]
-            if options.label is not None
-            else max(set(range(n)) - set(ignored), default=0)
-        )
+        named = [*options.text, *options.categorical, *([] if options.label is None else [options.label])]
+        asked = {*ignored, *self.positions(named, names, n)}
+        spare = {j: why for j, why in _spare_columns(names or [], absent[:n]).items() if j not in asked}
+        ignored += spare
+        if options.label is None:
+            label = max(set(range(n)) - set(ignored), default=0)
+        else:
+            label = self.positions([options.label], names, n)[0]
         self.schema |= {
             "has_header": names is not None,
             "label": names[label] if names else label,
@@ -64,34 +83,31 @@ class Layout:
         self.schema["kinds"].update(dict.fromkeys(self.schema["forced"], CATEGORY))
         self.schema["kinds"].update({titles[j]: TEXT for j in self.positions(options.text, names, n) if j != label})
         if names is not None:
-            self._check_header(names, [j for j in range(n) if j not in ignored and not absent[j].all()], columns, label)
+            used = [j for j in sorted(set(range(n)) - set(ignored)) if not absent[j].all()]
+            self._check_names(names, used)
+            if self._is_delimited and options.header is None and 0 not in spare:
+                self._check_is_header(names, used, columns[label], label)
         self._is_settled = True
+        return [f"{self._source.name}: left out {self.called(names, j)}, {why}" for j, why in spare.items()]
 
-    def _check_header(self, names: list[str], used: list[int], columns: list[Any], label: int) -> None:
+    def _check_names(self, names: list[str], used: list[int]) -> None:
         file = self._source.name
         if unnamed := [j + 1 for j in used if not names[j]]:
-            raise FileError(
-                f"{file}: column {unnamed[0]} has no name; if it is a row index use --ignore {unnamed[0]}, "
-                "and if the first lines are a title use --skip"
-            )
-        titles = [names[j] for j in used]
-        if len(set(titles)) < len(titles):
-            raise FileError(
-                f"{file} has two columns named {max(titles, key=titles.count)!r}; rename one, or use "
-                "--ignore or --no-header"
-            )
-        is_a_label = isinstance(columns[label], Cells) and names[label] in columns[label].values
-        has_numbers = sum(bool(PLAIN_NUMBER.fullmatch(title)) for title in titles) > len(titles) / 2
-        if (
-            self._options.header is None
-            and self.unit == "line"
-            and not self.columns_vary
-            and (is_a_label or has_numbers)
-        ):
-            raise FileError(
-                f"{file}: the first line could be a header or data, or is repeated below; say which, "
-                "with --header or --no-header"
-            )
+            which = ", ".join(map(str, unnamed[:12]))
+            cause = f"columns {which} have no names" if unnamed[1:] else f"column {which} has no name"
+            advice = Message("leave each out, as with ", Option("ignore", unnamed[0]))
+            raise FileError(Message(f"{file}: {cause}; ", advice, ", or if a title is above, use ", Option("skip")))
+        for name, count in Counter(names[j] for j in used).most_common(1):
+            if count > 1:
+                advice = Message("rename one, or use ", Option("ignore"), " or ", Option("header", False))
+                raise FileError(Message(f"{file} has two columns named {name!r}; ", advice))
+
+    def _check_is_header(self, names: list[str], used: list[int], labels: Values, label: int) -> None:
+        is_a_label = isinstance(labels, Cells) and names[label] in labels.values
+        has_numbers = sum(bool(PLAIN_NUMBER.fullmatch(names[j])) for j in used) > len(used) / 2
+        if is_a_label or has_numbers:
+            cause = f"{self._source.name}: the first line could be a header or data, or is repeated below; "
+            raise FileError(Message(cause, "say which, with ", Option("header", True), " or ", Option("header", False)))
 
     def positions(self, columns: Sequence[Column], names: list[str] | None, n: int) -> list[int]:
         if self.is_given or (self.columns_vary and self._is_settled):
@@ -134,17 +150,16 @@ class Layout:
         ]
 
     def called(self, names: list[str] | None, position: int) -> str:
-        return f"column {names[position]!r}" if names else f"column {position + 1}"
+        return f"column {names[position]!r}" if names and names[position] else f"column {position + 1}"
 
 
-def schema_of_numbers(names: Sequence[Any]) -> dict[str, Any]:
-    """For a model that was trained in Python: these columns are its features, and any others are passed over."""
-    layout: dict[str, Any] = {
-        "has_header": True,
-        "label": None,
-        "label_kind": None,
-        "n_columns": len(names),
-        "ignored": [],
-        "forced": [],
-    }
-    return layout | {"kinds": dict.fromkeys(names, NUMBER)}
+def _spare_columns(names: list[str], absent: list[np.ndarray]) -> dict[int, str]:
+    """Return the columns that hold no data of their own, with why: a row index, and a few cells past the last name."""
+    spare = {j: "which is a row index" for j, name in enumerate(names) if _PANDAS_INDEX.fullmatch(name)}
+    if names and not names[0] and not absent[0].all():
+        spare[0] = "which has no name, as a row index"
+    for j in reversed(range(1, min(len(names), len(absent)))):
+        if names[j] or absent[j].mean() < 0.5:
+            break
+        spare[j] = "which has no name and few values"
+    return spare

@@ -1,61 +1,94 @@
 """How to read a file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
-from onlinelin.errors import require
-from onlinelin.io.formats import READERS
+from onlinelin.errors import Option, require
 
+FORMATS = ("libsvm", "vw", "csv", "parquet", "jsonl", "conll", "conllu")
 Column = str | int
+Schema = dict[str, Any]
+"""What a file's columns were taken to mean, in the form in which a model's file keeps it."""
+
+_SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True)
-class Options:
-    """Each is also a command-line option. A column is given by its name, or by its number from 1."""
+class Reading:
+    """The options that describe a file. A column is given by its name, or by its number from 1.
+
+    Args:
+        format: libsvm, vw, csv, parquet, jsonl, conll or conllu, if the name and first lines do not settle it.
+        encoding: If not UTF-8.
+        label: The label's column: by default the last, and for CoNLL-U, upos.
+        text: Columns of free text, for a bag of words.
+        categorical: Columns of categories, even if they look like numbers.
+        ignore: Columns to leave out.
+        missing: Markers of a missing cell, beside an empty one and NaN.
+        ignore_case: Turn labels to lower case.
+        separator: A character, tab or space.
+        quote: A character, or none.
+        decimal: The decimal mark: . or ,
+        header: Whether the first line names the columns.
+        skip: How many lines are above the table.
+    """
 
     format: str | None = None
-    """libsvm, vw, csv, parquet, jsonl, conll or conllu, if the name and first lines do not settle it."""
     encoding: str | None = None
-    """If not UTF-8."""
-    hash_bits: int | None = None
-    """Hash the features into 2^hash_bits columns."""
     label: Column | None = None
-    """The label's column: by default the last, and for CoNLL-U, "upos"."""
     text: Sequence[Column] = ()
-    """Columns of free text."""
     categorical: Sequence[Column] = ()
-    """Columns whose values are categories, even if they look like numbers."""
     ignore: Sequence[Column] = ()
     missing: Sequence[str] = ()
-    """Markers of a missing cell, beside an empty one and NaN."""
     ignore_case: bool = False
-    """Turn labels to lower case."""
     separator: str | None = None
     quote: str | None = None
-    """The quote character, or "none"."""
     decimal: str | None = None
     header: bool | None = None
     skip: int | None = None
-    """Lines above the table."""
-
-    # These are for programs that read on behalf of a model.
-    labelled: bool = True
-    """If not, labels may be absent, y is None, and a table's row of empty cells is kept, to be predicted."""
-    any_index: bool = False
-    """Allow LIBSVM indices past the limit, because they will be hashed."""
-    schema: dict[str, Any] | None = None
-    """`Examples.schema` of the training file, so that another table is read the same way."""
 
     def __post_init__(self) -> None:
-        require(
-            self.format in (None, *READERS),
-            f"format must be one of {', '.join(READERS)}, not {self.format!r}",
-        )
-        require(self.decimal in (None, ".", ","), f'decimal must be "." or ",", not {self.decimal!r}')
-        require(self.skip is None or self.skip >= 0, f"skip must be 0 or more, not {self.skip!r}")
         for name in ("text", "categorical", "ignore", "missing"):
-            if isinstance(value := getattr(self, name), str | int):
-                object.__setattr__(self, name, (value,))
-        if self.separator in ("tab", r"\t", "space"):
-            object.__setattr__(self, "separator", " " if self.separator == "space" else "\t")
+            value = getattr(self, name)
+            object.__setattr__(self, name, (value,) if isinstance(value, str | int) else tuple(value or ()))
+        if self.separator in _SEPARATOR_NAMES:
+            object.__setattr__(self, "separator", _SEPARATOR_NAMES[self.separator])
+        self._require("format", self.format in FORMATS, f"one of {', '.join(FORMATS)}")
+        self._require("decimal", self.decimal in (".", ","), '"." or ","')
+        self._require("skip", (self.skip or 0) >= 0, "0 or more")
+        self._require("separator", not set(self.separator or "") & set("\r\n\\"), "a character, tab or space")
+        self._require("quote", self.quote == "none" or len((self.quote or "").encode()) < 2, "a character, or none")
+
+    def _require(self, name: str, is_sound: bool, wanted: str) -> None:
+        value = getattr(self, name)
+        require(value is None or is_sound, Option(name), f" must be {wanted}, not {value!r}")
+
+
+@dataclass(frozen=True)
+class Options(Reading):
+    """The options of `Reading`, and those for programs that read on behalf of a model.
+
+    Args:
+        hash_bits: Hash the features into 2^hash_bits columns.
+        labelled: If not, labels may be absent, y is None, and a table's row of empty cells is kept.
+        any_index: Allow LIBSVM indices past the limit, because they will be hashed.
+        schema: `Examples.schema` of the training file, so that another table is read the same way.
+        kinds: The kinds that columns had when this same table was last read. Other columns may still appear.
+    """
+
+    hash_bits: int | None = None
+    labelled: bool = True
+    any_index: bool = False
+    schema: Schema | None = None
+    kinds: Mapping[str, str] | None = None
+
+    @property
+    def will_be_hashed(self) -> bool:
+        return self.any_index or self.hash_bits is not None
+
+
+def given(group: Any) -> dict[str, Any]:
+    """Return the fields of a dataclass of options that are not at their defaults."""
+    values = {field.name: getattr(group, field.name) for field in fields(group)}
+    return {field.name: values[field.name] for field in fields(group) if values[field.name] != field.default}

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import lzma
 import zipfile
 
 import numpy as np
@@ -41,6 +42,9 @@ def file(tmp_path):
         b"\xef\xbb\xbf" + CLEAN,
         gzip.compress(CLEAN, mtime=0),
         bz2.compress(CLEAN),
+        lzma.compress(CLEAN),
+        gzip.compress(CLEAN[:4], mtime=0) + gzip.compress(CLEAN[4:], mtime=0) + bytes(9),
+        bz2.compress(CLEAN[:4]) + bz2.compress(CLEAN[4:]),
     ],
 )
 def test_libsvm_is_read_as_the_clean_file_would_be(file, content):
@@ -184,3 +188,11 @@ def test_numbers_equal_floats(file):
 def test_damaged_input_is_read_rightly_or_refused_with_bounds_checking_on():
     counts = python("-m", "tests.io.fuzz", NUMBA_BOUNDSCHECK=1).stdout.split()
     assert min(map(int, counts)) > 200
+
+
+def test_batches_whose_names_were_forgotten_in_between_can_be_joined(file, monkeypatch):
+    monkeypatch.setattr(scanning, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(sources, "_HEAD_BYTES", 500)
+    monkeypatch.setattr(vw, "_FORGET_PAST", 50)
+    X, _ = io.read(file("".join(f"1 | a w{i}\n" for i in range(300)).encode()), any_index=True)
+    assert X.to_dicts() == [{"a": 1, f"w{i}": 1} for i in range(300)]

@@ -1,15 +1,19 @@
 """CSV, JSON Lines and Parquet."""
 
+import csv
 import gzip
 import json
+import random
 
-import duckdb
 import numpy as np
+import pyarrow as pa
 import pytest
+from pyarrow.parquet import write_table
 
 import onlinelin as ol
 from onlinelin import io
-from onlinelin.io import sources, tables
+from onlinelin.io import sources
+from onlinelin.io.tables import delimited, json_lines, parquet
 
 CLEAN = "size,colour,kind\n1.5,red,cat\n2,blue,dog\n-3,red,dog\n4.25,green,cat\n"
 ROWS = [
@@ -17,16 +21,6 @@ ROWS = [
     for size, colour in zip((1.5, 2, -3, 4.25), ("red", "blue", "red", "green"), strict=True)
 ]
 LABELS = ["cat", "dog", "dog", "cat"]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="data.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        X, y = io.read(tmp_path / name, **options)
-        return X.to_dicts(), y.tolist()
-
-    return read
 
 
 @pytest.mark.parametrize(
@@ -45,6 +39,11 @@ def read(tmp_path):
         (gzip.compress(CLEAN.encode(), mtime=0), {}),
         (CLEAN.replace(",", " "), {"separator": "space"}),
         (CLEAN.replace(",", ";").replace(".", ","), {"decimal": ","}),
+        (CLEAN.replace(",", "::").replace("red", '"red"'), {"separator": "::"}),
+        (CLEAN.replace("dog\n", "dog\n  \n"), {}),
+        (CLEAN.replace(",red", ', "red" '), {}),
+        (CLEAN.replace("red", "'red'"), {}),
+        (CLEAN.replace("red", "~red~"), {"quote": "~"}),
         ("Pets\nof 2020\n" + CLEAN, {"skip": 2}),
         (CLEAN.replace("red,dog", "red,DOG"), {"ignore_case": True}),
         (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
@@ -60,24 +59,24 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(read, content, options
     [
         (
             CLEAN.replace("-3", "?"),
-            r"line 4: column 'size' has numbers, but '\?' is not one.*--missing '\?'.*--categorical 1",
+            r"line 4: column 'size' has numbers, but '\?' is not one.*missing='\?'.*categorical=1",
         ),
         (
             CLEAN.replace("1.5", "NA").replace("-3", "NA").replace("4.25", "NA"),
-            "line 2: column 'size'.*--missing",
+            "line 2: column 'size'.*missing=",
         ),
-        (CLEAN.replace(",", ";").replace(".", ","), "line 2: column 'size'.*--decimal"),
+        (CLEAN.replace(",", ";").replace(".", ","), "line 2: column 'size'.*decimal=','"),
         ("size,kind\n$1,a\n$2,b\n$3,b\n", "line 2: column 'size' has numbers"),
-        ("Pets\n" + CLEAN, "--skip 1"),
-        ("Pets,,\n" + CLEAN, "--skip"),
-        (CLEAN.replace("red,dog", "red,DOG"), "line 4: the labels 'dog' and 'DOG'.*--ignore-case"),
+        ("Pets\n" + CLEAN[17:], "line 1: the table seems to start lower down.*skip=1"),
+        ("a,,b,\n1,2,3,4\n", "columns 2, 4 have no names.*ignore=2"),
+        (CLEAN.replace("red,dog", "red,DOG"), "line 4: the labels 'dog' and 'DOG'.*ignore_case=True"),
         (CLEAN.replace("blue,dog", "blue,"), "line 3: the label, column 'kind', is missing"),
-        (CLEAN + "5,red\n" + CLEAN[17:], "line 6: Expected Number of Columns: 3 Found: 2"),
+        (CLEAN + "5,red\n" + CLEAN[17:], "line 6: there are 2 columns, where 3 are due"),
         (CLEAN.replace("colour", "size"), "two columns named 'size'"),
-        (CLEAN.replace(",", " "), "--separator"),
-        (CLEAN.replace("red", "réd").encode("latin-1"), "--encoding"),
-        (CLEAN.encode("utf-16"), "--encoding"),
-        ("red,cat\nblue,dog\nred,cat\n", "--no-header"),
+        (CLEAN.replace(",", " "), "separator="),
+        (CLEAN.replace("red", "réd").encode("latin-1"), "line 2: .*encoding="),
+        (CLEAN.encode("utf-16"), "encoding="),
+        ("red,cat\nblue,dog\nred,cat\n", "header=False"),
         ("size,colour,kind\n", "no examples"),
     ],
 )
@@ -104,7 +103,7 @@ def test_quotes_in_tab_separated_text_are_text(tmp_path):
 
 
 def test_later_blocks_keep_their_records_kinds_and_line_numbers(read, monkeypatch):
-    monkeypatch.setattr(tables, "_BLOCK_BYTES", 3000)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 3000)
     monkeypatch.setattr(sources, "_HEAD_BYTES", 3000)
     content = "n,note,kind\n" + "".join(f'{i},"two\nlines",k{i % 2}\n' for i in range(500))
     assert read(content)[0] == [{"n": i, "note=two\nlines": 1} for i in range(500)]
@@ -135,7 +134,7 @@ def test_an_accent_is_the_same_composed_or_not(read):
 
 
 def test_a_key_that_comes_and_goes_is_counted_as_missing_in_every_other_row(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "_BLOCK_BYTES", 300)
+    monkeypatch.setattr(json_lines, "_BLOCK_BYTES", 300)
     monkeypatch.setattr(sources, "_HEAD_BYTES", 300)
     rows = [{"late": 1.0} if 40 <= i < 50 else {} for i in range(100)]
     (tmp_path / "a.jsonl").write_text("".join(json.dumps(row | {"x": 2.0, "y": 1}) + "\n" for row in rows))
@@ -143,10 +142,9 @@ def test_a_key_that_comes_and_goes_is_counted_as_missing_in_every_other_row(tmp_
 
 
 def test_parquet_is_read_in_parts(read, tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "_READ_CELLS", 9000)
-    monkeypatch.setattr(tables, "_BATCH_CELLS", 2000)
-    query = "SELECT range / 2 AS half, 'c' || range % 3 AS group_, range % 2 AS y FROM range(10000)"
-    duckdb.sql(query).write_parquet(str(tmp_path / "made"), row_group_size=2048)
+    monkeypatch.setattr(parquet, "_BATCH_CELLS", 2000)
+    rows = [{"half": i / 2, "group_": f"c{i % 3}", "y": i % 2} for i in range(10_000)]
+    write_table(pa.Table.from_pylist(rows), tmp_path / "made", row_group_size=2048)
     expected = (
         [{"half": i / 2, f"group_=c{i % 3}": 1} for i in range(10_000)],
         (np.arange(10_000) % 2).tolist(),
@@ -162,5 +160,34 @@ def test_names_and_paths_stay_text(read, tmp_path):
     quoted = name.replace('"', '""')
     assert read(f'"{quoted}",y\n1,a\n2,b\n', "it's [a]*.csv")[0] == [{name: 1}, {name: 2}]
     for stem, value in (("other", 9), ("x", 1)):
-        duckdb.sql(f'SELECT {value} AS "{quoted}", 1 AS y').write_parquet(str(tmp_path / f"{stem}.parquet"))
+        write_table(pa.table({name: [value], "y": [1]}), tmp_path / f"{stem}.parquet")
     assert read((tmp_path / "x.parquet").read_bytes(), "*.parquet")[0] == [{name: 1}]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_what_the_csv_module_writes_is_read_back_across_blocks(tmp_path, monkeypatch, seed):
+    rng = random.Random(seed)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", rng.choice([7, 100, 1000]))
+    monkeypatch.setattr(sources, "_HEAD_BYTES", 500)
+    separator = ",;|\t"[seed % 4]
+    letters = 'ab é""\',;|\\\n'
+    texts = ["".join(rng.choices(letters, k=rng.randrange(8))) for _ in range(150)]
+    with open(tmp_path / "a.csv", "w", newline="", encoding="utf-8") as file:
+        quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+        writer = csv.writer(file, delimiter=separator, lineterminator=rng.choice(["\n", "\r\n"]), quoting=quoting)
+        writer.writerows([("note", "n", "y"), *((text, row, row % 2) for row, text in enumerate(texts))])
+    examples = io.concatenate(list(io.batches(tmp_path / "a.csv", text="note")))
+    assert examples.X.texts == [text.strip() for text in texts]
+    assert examples.X.matrix[:, 0].tolist() == list(range(150))
+    assert np.diff(examples.lines).tolist() == [1 + text.count("\n") for text in texts[:-1]]
+
+
+def test_both_json_parsers_give_the_same_rows(read, monkeypatch):
+    rng = random.Random(0)
+    choices = {"n": [1, 2.5, None], "code": [7, 8], "day": ["2020-01-02", "é"], "on": [True, False], "y": [0, 1]}
+    content = "".join(json.dumps({key: rng.choice(own) for key, own in choices.items()}) + "\n" for _ in range(300))
+    with monkeypatch.context() as patch:
+        patch.delattr(json_lines, "_parsed_by_python")
+        by_arrow = read(content, "a.jsonl", categorical="code")
+    monkeypatch.setattr(json_lines, "_SAMPLE_LINES", 1000)
+    assert read(content, "a.jsonl", categorical="code") == by_arrow
