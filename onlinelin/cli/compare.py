@@ -4,15 +4,15 @@ from typing import Annotated, Any
 
 import typer
 
-from onlinelin.cli import planning
 from onlinelin.cli.arguments import File, Json, Learning, Reading, Validation, given, with_groups
 from onlinelin.cli.console import note, print_json, progress_bar
-from onlinelin.cli.feed import Feed
-from onlinelin.cli.saved import counters
-from onlinelin.cli.survey import SORTED, Survey
 from onlinelin.display.text import table
 from onlinelin.errors import OnlinelinError
 from onlinelin.evaluation import Progressive
+from onlinelin.training import planning
+from onlinelin.training.feed import Feed
+from onlinelin.training.predicting import counters
+from onlinelin.training.survey import SORTED, Survey
 
 _CLASSIFIERS = (
     "perceptron",

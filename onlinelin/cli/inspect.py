@@ -8,9 +8,9 @@ import typer
 
 from onlinelin.cli.arguments import Json
 from onlinelin.cli.console import print_json
-from onlinelin.cli.saved import counters
 from onlinelin.display.text import table
-from onlinelin.saving import load_with_run
+from onlinelin.model.saving import load_with_run
+from onlinelin.training.predicting import counters
 
 
 def inspect(

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from onlinelin.cli.arguments import File, Reading, given, with_groups
-from onlinelin.cli.saved import options_for, predictions
 from onlinelin.display.text import printable
-from onlinelin.saving import load_with_run
+from onlinelin.model.saving import load_with_run
+from onlinelin.training.predicting import options_for, predictions
 
 
 @with_groups

@@ -7,19 +7,19 @@ from typing import Annotated, Any
 import typer
 
 from onlinelin import io
-from onlinelin.cli import planning, remarks
 from onlinelin.cli.arguments import File, Json, Learning, Reading, Validation, given, with_groups
-from onlinelin.cli.checkpoints import Checkpoints
 from onlinelin.cli.console import note, print_json
-from onlinelin.cli.epochs import Training
-from onlinelin.cli.feed import Feed, Interrupted
-from onlinelin.cli.planning import Outgrown, Plan
-from onlinelin.cli.saved import counters, options_for, predictions
-from onlinelin.cli.survey import SORTED, Survey
 from onlinelin.display.text import table
 from onlinelin.errors import require
 from onlinelin.evaluation import metrics_for
-from onlinelin.saving import load_with_run
+from onlinelin.model.saving import load_with_run
+from onlinelin.training import planning, remarks
+from onlinelin.training.checkpoints import Checkpoints
+from onlinelin.training.epochs import Training
+from onlinelin.training.feed import Feed, Interrupted
+from onlinelin.training.planning import Outgrown, Plan
+from onlinelin.training.predicting import counters, options_for, predictions
+from onlinelin.training.survey import SORTED, Survey
 
 _FREE_ON_INIT = {"shuffle", "seed"}
 

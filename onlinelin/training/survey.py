@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.cli import remarks
 from onlinelin.errors import FileError, InputError
 from onlinelin.features import Pipeline
 from onlinelin.io.examples import Examples
 from onlinelin.learners.perceptron import Perceptron
 from onlinelin.limits import MAX_CLASSES
+from onlinelin.training import remarks
 
 MOST_WHOLE_CLASSES = 20
 SORTED = (

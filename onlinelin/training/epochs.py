@@ -4,15 +4,15 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from onlinelin.cli import planning
 from onlinelin.cli.arguments import Validation
-from onlinelin.cli.checkpoints import Checkpoints
 from onlinelin.cli.console import note, progress_bar
-from onlinelin.cli.feed import Feed, Interrupted
-from onlinelin.cli.planning import Outgrown, Plan
-from onlinelin.cli.survey import Survey
 from onlinelin.errors import FileError, OnlinelinError
 from onlinelin.evaluation import Progressive
+from onlinelin.training import planning
+from onlinelin.training.checkpoints import Checkpoints
+from onlinelin.training.feed import Feed, Interrupted
+from onlinelin.training.planning import Outgrown, Plan
+from onlinelin.training.survey import Survey
 
 
 class Training:

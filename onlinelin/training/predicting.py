@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from onlinelin import features, io
-from onlinelin.cli import remarks
 from onlinelin.cli.console import note
-from onlinelin.cli.feed import Feed
 from onlinelin.errors import OnlinelinError
 from onlinelin.io.schemas import schema_of_numbers
+from onlinelin.training import remarks
+from onlinelin.training.feed import Feed
 
 # These describe one file, not the data.
 _NOT_INHERITED = ("format", "encoding", "skip", "header")

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeVar
 import onlinelin as ol
 from onlinelin import catalog, features
 from onlinelin.cli.arguments import Learning
-from onlinelin.cli.feed import LOOKAHEAD_ROWS, Feed
-from onlinelin.cli.survey import Survey
 from onlinelin.errors import FileError, ParameterError, require
 from onlinelin.io.examples import Examples
+from onlinelin.training.feed import LOOKAHEAD_ROWS, Feed
+from onlinelin.training.survey import Survey
 
 T = TypeVar("T")
 NARROW = 400
