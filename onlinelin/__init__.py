@@ -1,96 +1,36 @@
 """Online linear and kernel learners at compiled speed."""
 
-import importlib
-from typing import Any
+# Every name is imported on first use. Numba takes a quarter of a second to load, and a command must be able to answer
+# Ctrl-C before that.
+import importlib.util
+from typing import TYPE_CHECKING
 
-from onlinelin import kernels, links, losses
-from onlinelin.data.named_rows import NamedRows
-from onlinelin.engine.step import PASS, Feature, Round, Step, decay, step
-from onlinelin.errors import DivergenceError, FileError, InputError, OnlinelinError, ParameterError, TooWideError
-from onlinelin.learners.alma import ALMA
-from onlinelin.learners.linear_threshold import (
-    BalancedWinnow,
-    LinearThreshold,
-    NormalizedWinnow,
-    PNormPerceptron,
-    Winnow,
-)
-from onlinelin.learners.multiclass import Multiclass, OneVsRest
-from onlinelin.learners.passive_aggressive import PassiveAggressive, PassiveAggressiveRegressor
-from onlinelin.learners.pegasos import Pegasos
-from onlinelin.learners.perceptron import (
-    KernelPerceptron,
-    MarginPerceptron,
-    Perceptron,
-    PocketPerceptron,
-    VotedPerceptron,
-)
-from onlinelin.learners.romma import ROMMA
-from onlinelin.learners.second_order import AROW, SCW, SecondOrderPerceptron
-from onlinelin.learners.sgd import SGD, SGDRegressor
-from onlinelin.learners.structured import StructuredPerceptron
-from onlinelin.model.base import Model
-from onlinelin.model.component import per_feature, state
-from onlinelin.model.learner import Learner
-from onlinelin.model.rule_learner import Classifier, Regressor
-from onlinelin.model.trace import Trace
-from onlinelin.saving import load
+if TYPE_CHECKING:
+    from onlinelin import kernels as kernels
+    from onlinelin import links as links
+    from onlinelin import losses as losses
+    from onlinelin.public import *  # noqa: F403
+    from onlinelin.training import compare as compare
+    from onlinelin.training import train as train
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "ALMA",
-    "AROW",
-    "PASS",
-    "ROMMA",
-    "SCW",
-    "SGD",
-    "BalancedWinnow",
-    "Classifier",
-    "DivergenceError",
-    "Feature",
-    "FileError",
-    "InputError",
-    "KernelPerceptron",
-    "Learner",
-    "LinearThreshold",
-    "MarginPerceptron",
-    "Model",
-    "Multiclass",
-    "NamedRows",
-    "NormalizedWinnow",
-    "OneVsRest",
-    "OnlinelinError",
-    "PNormPerceptron",
-    "ParameterError",
-    "PassiveAggressive",
-    "PassiveAggressiveRegressor",
-    "Pegasos",
-    "Perceptron",
-    "PocketPerceptron",
-    "Regressor",
-    "Round",
-    "SGDRegressor",
-    "SecondOrderPerceptron",
-    "Step",
-    "StructuredPerceptron",
-    "TooWideError",
-    "Trace",
-    "VotedPerceptron",
-    "Winnow",
-    "decay",
-    "kernels",
-    "links",
-    "load",
-    "losses",
-    "per_feature",
-    "state",
-    "step",
-]
+_FROM_TRAINING = ("compare", "train")
 
 
-def __getattr__(name: str) -> Any:
-    """Import the heavier modules on first use."""
-    if name in ("compat", "distributed", "evaluation", "features", "io"):
-        return importlib.import_module(f"{__name__}.{name}")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name == "__all__":
+            return [*importlib.import_module(f"{__name__}.public").__all__, *_FROM_TRAINING]
+        if name.isidentifier() and not name.startswith("_"):
+            if importlib.util.find_spec(f"{__name__}.{name}"):
+                return importlib.import_module(f"{__name__}.{name}")
+            home = importlib.import_module(f"{__name__}.{'training' if name in _FROM_TRAINING else 'public'}")
+            if name in home.__all__:
+                globals()[name] = getattr(home, name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__getattr__("__all__")})

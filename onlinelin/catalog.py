@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-import onlinelin as ol
 from onlinelin import kernels, links
+from onlinelin import public as ol
 from onlinelin.errors import ParameterError
 
 LEARNERS: dict[str, partial[Any]] = {
@@ -40,6 +40,21 @@ LEARNERS: dict[str, partial[Any]] = {
     "structured-perceptron": partial(ol.StructuredPerceptron),
 }
 
+DEFAULTS = {"binary": "arow", "multiclass": "arow", "regression": "pa-regressor", "tagging": "structured-perceptron"}
+"""The learner for each task, unless one is named."""
+
+_CLASSIFIERS = (
+    "perceptron", "averaged-perceptron", "pa1", "pa2", "romma", "alma", "sgd", "winnow", "balanced-winnow",
+    "arow", "scw",
+)  # fmt: skip
+FIELDS = {
+    "binary": _CLASSIFIERS,
+    "multiclass": _CLASSIFIERS,
+    "regression": (DEFAULTS["regression"], "sgd-regressor"),
+    "tagging": (DEFAULTS["tagging"],),
+}
+"""The learners that are compared on each task, unless others are named."""
+
 # A parameter that is itself an object is named too, and its own parameters are given beside the learner's.
 _PARTS: dict[str, dict[str, Any]] = {
     "kernel": {"linear": kernels.Linear, "polynomial": kernels.Polynomial, "rbf": kernels.RBF},
@@ -57,13 +72,22 @@ def look_up(name: str) -> partial[Any]:
     return _chosen("learner", name, LEARNERS)
 
 
+def sole_task(name: str) -> str | None:
+    """Return the one task that a learner is for, or None for a classifier, which has two."""
+    kind: Any = look_up(name).func
+    if issubclass(kind, ol.Regressor):
+        return "regression"
+    return "tagging" if issubclass(kind, ol.StructuredPerceptron) else None
+
+
 def parameter_names(kind: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(kind)]
 
 
 def make(name: str, parameters: dict[str, Any], suggest: Callable[[type, str], Any] | None = None) -> Any:
     """Build a learner. `suggest(class, parameter)` may supply a value for one that was not given, or None."""
-    factory, rest = look_up(name), dict(parameters)
+    factory = look_up(name)
+    rest = dict(parameters)
     own = parameter_names(factory.func)
     for part, choices in _PARTS.items():
         default = getattr(factory.func, part, None)

@@ -13,8 +13,7 @@ import pytest
 
 import onlinelin
 from bounds.__main__ import app as bounds_app
-from onlinelin import cli
-from onlinelin.cli import console
+from onlinelin.cli import commands, console
 from tests.processes import ROOT
 
 pytestmark = pytest.mark.xdist_group("docs")
@@ -24,7 +23,7 @@ FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 def run_command(line, monkeypatch, capsys):
     words = shlex.split(line)
-    app, arguments = (bounds_app, words[3:]) if words[:3] == ["python", "-m", "bounds"] else (cli.app, words[1:])
+    app, arguments = (bounds_app, words[3:]) if words[:3] == ["python", "-m", "bounds"] else (commands.app, words[1:])
     monkeypatch.setattr(sys, "argv", ["command", *arguments])
     with pytest.raises(SystemExit):
         console.run(app, "command")

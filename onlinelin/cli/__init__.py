@@ -1,12 +1,16 @@
-"""The `onlinelin` command."""
+"""The `onlinelin` command. It parses, calls `onlinelin.training`, and prints."""
 
-from onlinelin.cli import compare, inspect, predict, train
-from onlinelin.cli.console import new_app, run
-
-app = new_app("Train online learners on files and pipes, and use the models.")
-for command in (train.train, predict.predict, compare.compare, inspect.inspect):
-    app.command()(command)
+import os
+import signal
 
 
 def main() -> None:
+    """Run the command. Ctrl-C while its libraries load just ends it: there, it could surface as any error."""
+    handler = signal.getsignal(signal.SIGINT)
+    if handler is signal.default_int_handler:
+        signal.signal(signal.SIGINT, lambda number, frame: os._exit(128 + number))
+    from onlinelin.cli.commands import app
+    from onlinelin.cli.console import run
+
+    signal.signal(signal.SIGINT, handler)
     run(app, "onlinelin")

@@ -5,16 +5,25 @@ import gc
 import io
 import json
 import math
-import os
+import shlex
+import signal
 import sys
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from types import FrameType
+from typing import NoReturn
 
 import typer
 
+from onlinelin.cli.arguments import flag
 from onlinelin.display.text import printable
-from onlinelin.errors import OnlinelinError
+from onlinelin.errors import Message, OnlinelinError, Option
+from onlinelin.training import Progress
+from onlinelin.training.facts import Model
+from onlinelin.training.reporting import OnProgress
+
+_Handler = Callable[[int, FrameType | None], None] | signal.Handlers
 
 
 def new_app(summary: str, *, runs_alone: bool = False) -> typer.Typer:
@@ -24,43 +33,71 @@ def new_app(summary: str, *, runs_alone: bool = False) -> typer.Typer:
 
 
 def run(app: typer.Typer, name: str) -> None:
-    """Run a command. An error that is the user's to mend is one line, and exit status 2."""
+    """Run a command. An error that is the user's to mend is one line, and exit status 2.
+
+    If the reader of its output goes away, as `head` does, it ends quietly by SIGPIPE, like any other filter.
+    """
     atexit.register(gc.freeze)  # spares the exit a tenth of a second of collecting Numba's objects
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name=name)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (OnlinelinError, OSError) as error:
-        has_place = isinstance(error, OSError) and error.filename
-        note(f"error: {f'{error.filename}: {error.strerror}' if has_place else error}")  # type: ignore[union-attr]
-        sys.exit(2)
-
-
-def note(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
-
-
-def print_json(value: Any) -> None:
-    print(json.dumps(_plain(value), allow_nan=False))
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, str | int) else repr(value)
+        with _handling([signal.SIGPIPE] if hasattr(signal, "SIGPIPE") else [], signal.SIG_DFL):
+            try:
+                app(prog_name=name)
+            finally:
+                sys.stdout.flush()
+    except OnlinelinError as error:
+        _fail(error.message)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError as error:
+        _fail(f"there is not enough memory: {error}" if str(error) else "there is not enough memory")
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float | None, str], None]]:
-    """A function that shows a share done and some text, if standard error is a terminal."""
+def stop_on_signals() -> Iterator[threading.Event]:
+    """Give an event that Ctrl-C or SIGTERM sets. A second signal acts at once."""
+    stop = threading.Event()
+    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        signal.signal(number, usual[signal.Signals(number)])
+        stop.set()
+
+    with _handling(usual, handle):
+        yield stop
+
+
+def spelt(text: str) -> str:
+    """Return a message with the options that it names as a command line has them."""
+    return text.spelt(_as_flag) if isinstance(text, Message) else text
+
+
+def note(text: str) -> None:
+    print(printable(spelt(text)), file=sys.stderr, flush=True)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(_plain(value), allow_nan=False))
+
+
+def counters(model: Model) -> dict[str, object]:
+    """Return the facts that every command shows of a model."""
+    return {
+        "n_seen": model.n_seen,
+        "n_errors": model.n_errors,
+        "n_mistakes": model.n_mistakes,
+        "n_updates": model.n_updates,
+        "n_features": model.width,
+        "classes": list(model.classes),
+    }
+
+
+@contextmanager
+def progress_bar() -> Iterator[OnProgress | None]:
+    """Give a function that shows a run's progress, if standard error is a terminal."""
     if not sys.stderr.isatty():
-        yield lambda share, text: None
+        yield None
         return
     from rich import console, progress
 
@@ -69,10 +106,55 @@ def progress_bar() -> Iterator[Callable[[float | None, str], None]]:
         progress.TextColumn("{task.description}", markup=False),
         progress.TimeElapsedColumn(),
     )
-    with progress.Progress(
-        *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
+    terminal = console.Console(stderr=True, soft_wrap=True, highlight=False)
+    with progress.Progress(*columns, console=terminal, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("starting", total=None)
-        yield lambda share, text: bar.update(
-            task, total=None if share is None else 1.0001, completed=share or 0, description=text
-        )
+
+        def show(now: Progress) -> None:
+            total = None if now.share is None else 1.0001  # a bar that is full stops its clock
+            bar.update(task, total=total, completed=now.share or 0, description=_described(now))
+
+        yield show
+
+
+def _described(progress: Progress) -> str:
+    text = f"{progress.n_rows:,} rows"
+    if metrics := progress.metrics:
+        text += f", {metrics.loss_name.replace('_', ' ')} {metrics.overall().get(metrics.loss_name, 0):.4g}"
+    return text
+
+
+@contextmanager
+def _handling(numbers: Iterable[signal.Signals], handler: _Handler) -> Iterator[None]:
+    is_allowed = threading.current_thread() is threading.main_thread()
+    earlier = {number: signal.signal(number, handler) for number in numbers if is_allowed}
+    try:
+        yield
+    finally:
+        for number, own in earlier.items():
+            signal.signal(number, own)
+
+
+def _fail(cause: str) -> NoReturn:
+    note(Message("error: ", cause))
+    sys.exit(2)
+
+
+def _as_flag(option: Option) -> str:
+    if option.value is None or option.value is True:
+        return flag(option.name)
+    if option.value is False:
+        return flag(f"no_{option.name}")
+    return f"{flag(option.name)} {shlex.quote(str(option.value))}"
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, str):
+        return spelt(value)
+    return value if value is None or isinstance(value, int) else repr(value)

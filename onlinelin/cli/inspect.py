@@ -1,16 +1,17 @@
 """`onlinelin inspect`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import typer
 
 from onlinelin.cli.arguments import Json
-from onlinelin.cli.console import print_json
+from onlinelin.cli.console import counters, note, print_json
 from onlinelin.display.text import table
-from onlinelin.model.saving import load_with_run
-from onlinelin.training.predicting import counters
+from onlinelin.features import Pipeline
+from onlinelin.training.facts import Model, wrapped
+from onlinelin.training.record import Saved
 
 
 def inspect(
@@ -19,44 +20,40 @@ def inspect(
     json: Json = False,
 ) -> None:
     """Show a model's settings, counters and heaviest features."""
-    trained, record = load_with_run(model)
-    learner = trained.learner if hasattr(trained, "features") else trained
-    facts = {
-        "learner": repr(trained),
-        "parameters": getattr(learner, "learner", learner).parameters,
-        **counters(trained),
-    }
+    saved = Saved.load(model)
+    for text in saved.notes:
+        note(text)
+    learner = saved.model.learner if isinstance(saved.model, Pipeline) else saved.model
+    parameters = (wrapped(learner) or learner).parameters
+    facts = {"learner": repr(saved.model), "parameters": parameters, **counters(saved.model)}
     if hasattr(learner, "support"):
         facts["n_stored"] = learner.support.shape[0]
-    if record and not record["is_finished"]:
-        facts["unfinished"] = f"after {record['rows']:,} rows of epoch {record['epoch'] + 1}"
+    if saved.record and not saved.record.is_finished:
+        facts["unfinished"] = saved.record.stage
     if hasattr(learner, "intercept"):
         facts["intercept"] = np.asarray(learner.intercept).tolist()
     heaviest = _heaviest(learner, top) if hasattr(learner, "weights") else []
     if json:
         print_json(facts | {"heaviest": heaviest})
         return
-    facts["parameters"] = ", ".join(f"{name}={value!r}" for name, value in facts["parameters"].items())
+    facts["parameters"] = ", ".join(f"{name}={value!r}" for name, value in parameters.items())
     print(table([(name.removeprefix("n_"), value) for name, value in facts.items()], left=2))
     if heaviest:
         rows = [tuple(heaviest[0]), *(tuple(entry.values()) for entry in heaviest)]
         print(f"\n{table(rows, left=len(rows[0]) - 1)}")
 
 
-def _heaviest(learner: Any, top: int) -> list[dict[str, Any]]:
-    weights, names = learner.weights, learner.feature_names
-    weights = weights if names is None else weights[..., : len(names)]
+def _heaviest(learner: Model, top: int) -> list[dict[str, str | float]]:
+    names = learner.feature_names
+    weights = learner.weights if names is None else learner.weights[..., : len(names)]
     sizes = np.abs(weights).ravel()
     used = np.flatnonzero(sizes)
     entries = []
     for place in used[np.argsort(-sizes[used], kind="stable")[:top]].tolist():
         output, column = divmod(place, weights.shape[-1])
-        owner = {"class": str(learner.classes[output])} if weights.ndim > 1 else {}
-        entries.append(
-            {
-                "feature": str(column if names is None else names[column]),
-                **owner,
-                "weight": float(weights.flat[place]),
-            }
-        )
+        entry: dict[str, str | float] = {"feature": str(column if names is None else names[column])}
+        if weights.ndim > 1:
+            entry["class"] = str(learner.classes[output])
+        entry["weight"] = float(weights.flat[place])
+        entries.append(entry)
     return entries

@@ -2,14 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
+import numpy as np
 import typer
 
-from onlinelin.cli.arguments import File, Reading, given, with_groups
+from onlinelin import training
+from onlinelin.cli.arguments import File, keywords, with_groups
+from onlinelin.cli.console import note
 from onlinelin.display.text import printable
-from onlinelin.model.saving import load_with_run
-from onlinelin.training.predicting import options_for, predictions
+from onlinelin.io import Reading
 
 
 @with_groups
@@ -23,25 +25,23 @@ def predict(
     tags: Annotated[bool, typer.Option("--tags", help="Add each Vowpal Wabbit example's tag, after a tab.")] = False,
 ) -> None:
     """Print one prediction a line. Labels in the file are optional, and ignored."""
-    trained, record = load_with_run(model)
-    options = options_for(trained, record, given(reading)) | {"labelled": False}
-    for examples, guesses in predictions(trained, file, options):
-        columns = [_texts(guesses)]
-        if scores:
-            columns += map(_texts, trained.score_many(examples.X).reshape(len(examples), -1).T)
+    for batch in training.predict(file, model, scores=scores, on_note=note, **keywords(reading)):
+        columns = [_texts(batch.guesses)]
+        if batch.scores is not None:
+            columns += map(_texts, batch.scores.T)
         if tags:
-            columns.append(_texts(examples.tags or [""] * len(examples)))
-        sys.stdout.write(
-            "\n".join(map("\t".join, zip(*columns, strict=True)) if len(columns) > 1 else columns[0]) + "\n"
-        )
+            columns.append(list(map(printable, batch.tags or [""] * len(batch.lines))))
+        lines = map("\t".join, zip(*columns, strict=True)) if len(columns) > 1 else columns[0]
+        sys.stdout.write("\n".join(lines) + "\n")
         sys.stdout.flush()
 
 
-def _texts(values: Any) -> list[str]:
-    """A sentence's tags are joined by spaces."""
+def _texts(values: np.ndarray | list[list[str]]) -> list[str]:
+    """Return a text for each row. A sentence's tags are joined by spaces."""
     if isinstance(values, list):
-        return [printable(" ".join(map(str, value)) if isinstance(value, list) else value) for value in values]
+        return [printable(" ".join(map(str, tags))) for tags in values]
     if values.dtype.kind == "f":
         return list(map(repr, values.tolist()))
     labels = values.tolist()
-    return list(map({label: printable(label) for label in set(labels)}.__getitem__, labels))
+    texts = {label: printable(label) for label in set(labels)}
+    return list(map(texts.__getitem__, labels))

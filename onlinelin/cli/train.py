@@ -1,27 +1,22 @@
 """`onlinelin train`."""
 
 import time
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from onlinelin import io
-from onlinelin.cli.arguments import File, Json, Learning, Reading, Validation, given, with_groups
-from onlinelin.cli.console import note, print_json
+from onlinelin import training
+from onlinelin.cli.arguments import File, Json, help_of, keywords, with_groups
+from onlinelin.cli.console import counters, note, print_json, progress_bar, stop_on_signals
 from onlinelin.display.text import table
-from onlinelin.errors import require
-from onlinelin.evaluation import metrics_for
-from onlinelin.model.saving import load_with_run
-from onlinelin.training import planning, remarks
-from onlinelin.training.checkpoints import Checkpoints
-from onlinelin.training.epochs import Training
-from onlinelin.training.feed import Feed, Interrupted
-from onlinelin.training.planning import Outgrown, Plan
-from onlinelin.training.predicting import counters, options_for, predictions
-from onlinelin.training.survey import SORTED, Survey
+from onlinelin.io import Reading
+from onlinelin.training import Interrupted, Learning, Run, Validation
 
-_FREE_ON_INIT = {"shuffle", "seed"}
+_INTERRUPTED = 130
+_MOST_CLASSES_SHOWN = 12
+_help = partial(help_of, training.train)
 
 
 @with_groups
@@ -30,184 +25,95 @@ def train(
     reading: Reading,
     learning: Learning,
     validation: Validation,
-    learner: Annotated[
-        str | None, typer.Option(help="Such as perceptron, pa1 or winnow; else AROW, or PA for regression.")
-    ] = None,
-    model: Annotated[Path | None, typer.Option(help="Save the model here.")] = None,
-    epochs: Annotated[int, typer.Option(min=1, help="Passes over the file.")] = 1,
-    test: Annotated[str | None, typer.Option(help="Score the trained model on this file.", metavar="FILE")] = None,
-    init: Annotated[Path | None, typer.Option(help="Go on from this model, with new data.")] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with an interrupted run, after the rows it had learnt.")
-    ] = False,
-    checkpoint_every: Annotated[float, typer.Option(min=0, help="Seconds between checkpoints.")] = 60,
-    plot: Annotated[Path | None, typer.Option(help="Draw the learning curve here.")] = None,
+    learner: Annotated[str | None, typer.Option(help=_help("learner"))] = None,
+    model: Annotated[Path | None, typer.Option(help=_help("model"))] = None,
+    epochs: Annotated[int, typer.Option(help=_help("epochs"))] = 1,
+    test: Annotated[str | None, typer.Option(help=_help("test"), metavar="FILE")] = None,
+    init: Annotated[Path | None, typer.Option(help=_help("init"))] = None,
+    resume: Annotated[bool, typer.Option("--resume", help=_help("resume"))] = False,
+    checkpoint_every: Annotated[float, typer.Option(help=_help("checkpoint_every"))] = 60,
+    plot: Annotated[Path | None, typer.Option(help=_help("plot"))] = None,
     json: Json = False,
 ) -> None:
     """Learn from a file or a pipe, predicting each row before learning it."""
     started = time.perf_counter()
-    require(model or not resume, "--resume needs the run's --model")
-    require(test is None or Path(test).exists(), f"there is no test file {test}")
-    if plot:
-        from onlinelin.display import drawing
-
-        drawing.require_picture_path(plot)
-    checkpoints = Checkpoints(model, [file, test]) if model else None
-    recipe = {
-        "learner": learner,
-        "reading": given(reading),
-        "learning": given(learning),
-        "validation": given(validation),
-    }
-    saved = checkpoints.resume() if checkpoints and resume else None
-    if resume and not saved:
-        note(f"there is no {model} to resume, so this run starts afresh")
     try:
-        training = _train(file, recipe, saved, init, test, epochs, checkpoints, checkpoint_every)
-    except (Interrupted, KeyboardInterrupt):
-        note("interrupted" if model else "interrupted; with no --model, nothing was saved")
-        raise typer.Exit(130) from None
-    results: dict[str, Any] = _results(training, test) | {
-        "model": model and str(model),
-        "seconds": round(time.perf_counter() - started, 3),
-    }
-    if plot:
-        drawing.save(training.validation.metrics.plot(drawing.panels()[0]), plot)
-    for caveat in results["notes"]:
-        note(caveat)
-    if json:
-        print_json(results)
-    else:
-        _print(results)
-
-
-def _train(
-    file: str, recipe: dict[str, Any], saved: Any, init: Path | None, test: str | None, epochs: int,
-    checkpoints: Checkpoints | None, every: float,
-) -> Training:  # fmt: skip
-    start, record = saved or (load_with_run(init) if init else (None, dict[str, Any]()))
-    if saved:
-        recipe = _agreed(recipe, record["recipe"])
-    elif init:
-        fixed = [name for name in recipe["learning"] if name not in _FREE_ON_INIT] + ["learner"] * bool(
-            recipe["learner"]
-        )
-        require(
-            not fixed,
-            f"--init keeps the model's own settings, so leave out --{''.join(fixed[:1]).replace('_', '-')}",
-        )
-        recipe = recipe | {"reading": options_for(start, record, recipe["reading"])}
-    learning, validation = Learning(**recipe["learning"]), Validation(**recipe["validation"])
-    options = {"any_index": learning.hash_bits is not None} | recipe["reading"]
-    feed = Feed(file, options, learning.seed if learning.shuffle else None)
-    require(
-        epochs == 1 or feed.can_repeat,
-        "a pipe can be read only once; for several epochs add --shuffle, which holds it in memory",
-    )
-
-    def attempt(plan: Plan, record: Any = None) -> Training:
-        training = Training(plan, feed, validation, recipe)
-        if record:
-            training.restore(record)
-        training.run(epochs, checkpoints, every)
-        return training
-
-    def afresh(survey: Survey) -> Training:
-        if test and "n_features" in repr(planning.plan(recipe["learner"], learning, survey).model):
-            others = io.batches(test, **options | {"schema": survey.schema})
-            survey.add_features(others, planning.transforms(learning, survey.has_text), with_labels=False)
-        plan = planning.plan(recipe["learner"], learning, survey)
-        for line in plan.notes:
-            note(line)
-        return attempt(plan)
-
-    if start is not None:
-        require(
-            not saved or record["file"] in (None, feed.fingerprint()),
-            f"{file} is not the file of the run that is being resumed; use --init",
-        )
-        try:
-            task, is_guessed, widest = record["plan"] if saved else (metrics_for(start).task, False, None)
-            return attempt(Plan(start, task, is_guessed, widest, []), saved and record)
-        except Outgrown:
-            pass
-    return planning.with_second_thoughts(feed, learning, afresh)
-
-
-def _agreed(asked: dict[str, Any], saved: dict[str, Any]) -> dict[str, Any]:
-    """The saved run's options, which may be repeated or left out, but not changed."""
-    pairs = [("learner", asked["learner"] or saved["learner"], saved["learner"])]
-    pairs += [
-        (name, value, saved[group].get(name))
-        for group in ("reading", "learning", "validation")
-        for name, value in asked[group].items()
-    ]
-    for name, value, before in pairs:
-        require(
-            value == before,
-            f"the run being resumed had {before!r} for --{name.replace('_', '-')}, not {value!r}; "
-            "drop --resume to start afresh",
-        )
-    return saved
-
-
-def _results(training: Training, test: str | None) -> dict[str, Any]:
-    model, metrics, survey = training.plan.model, training.validation.metrics, training.survey
-    notes = [metrics.caveat] if metrics.caveat else []
-    if survey.is_sorted and training.plan.task != "regression":
-        notes.append(SORTED)
-    if survey.n_missing:
-        notes.append(f"{survey.n_missing:,} missing cells were left out")
-    results = {
-        "learner": repr(model),
-        "task": training.plan.task,
-        "label": _label_column(survey.schema),
-        **counters(model),
-        "n_missing": survey.n_missing,
-    }
-    results |= {
-        "progressive": metrics.overall(),
-        "recent": metrics.recent(),
-        "window": min(metrics.window, metrics.n),
-        "notes": notes,
-    }
-    if test:
-        held_out, new = metrics_for(model), set[Any]()
-        options = options_for(model, training.record(), {"encoding": training.recipe["reading"].get("encoding")})
-        for examples, guesses in predictions(model, test, options):
-            new |= remarks.new_labels(model, examples, held_out.task)
-            held_out.update(examples.y, guesses)
-        if new:
-            notes.append(f"{test} has {len(new):,} labels that training had not, such as {min(new, key=str)!r}")
-        results["test"] = {"n": held_out.n, **held_out.overall()}
-    return results
-
-
-def _label_column(schema: dict[str, Any] | None) -> str | None:
-    if not schema or "kinds" not in schema or schema["label"] is None:
-        return None
-    return schema["label"] if schema["has_header"] else f"column {schema['label'] + 1}"
-
-
-def _print(results: dict[str, Any]) -> None:
-    facts = [
-        ("learner", results["learner"]),
-        *([("label", results["label"])] if results["label"] else []),
-        ("rows", results["n_seen"]),
-        ("features", results["n_features"]),
-    ]
-    if classes := results["classes"]:
-        facts += [
-            (
-                "classes",
-                ", ".join(map(str, classes[:12])) + (f" and {len(classes) - 12} more" if classes[12:] else ""),
+        with stop_on_signals() as stop, progress_bar() as show:
+            run = training.train(
+                file,
+                learner=learner,
+                model=model,
+                epochs=epochs,
+                test=test,
+                init=init,
+                resume=resume,
+                checkpoint_every=checkpoint_every,
+                plot=plot,
+                stop=stop,
+                on_note=note,
+                on_progress=show,
+                **keywords(reading, learning, validation),
             )
-        ]
-        facts += [("errors", results["n_errors"]), ("mistakes", results["n_mistakes"])]
-    facts += [("updates", results["n_updates"]), *([("saved", results["model"])] if results["model"] else [])]
-    columns = {"progressive": results["progressive"], f"last {results['window']:,}": results["recent"]}
-    columns |= {"test": results["test"]} if "test" in results else {}
-    figures = [
-        (name.replace("_", " "), *(column.get(name) for column in columns.values())) for name in results["progressive"]
+    except (Interrupted, KeyboardInterrupt) as interruption:
+        note(_farewell(interruption, model))
+        raise typer.Exit(_INTERRUPTED) from None
+    if json:
+        print_json(_as_json(run, model, time.perf_counter() - started))
+    else:
+        print(_facts(run, model), _figures(run), sep="\n\n")
+
+
+def _farewell(interruption: BaseException, model: Path | None) -> str:
+    if model is None:
+        return "interrupted; with no --model, nothing was saved"
+    if isinstance(interruption, Interrupted) and interruption.checkpoint is None:
+        return "interrupted before any new row was learnt, so nothing was saved"
+    return "interrupted"
+
+
+def _as_json(run: Run, model: Path | None, seconds: float) -> dict[str, object]:
+    results = {
+        "learner": repr(run.model),
+        "task": run.task,
+        "label": run.label,
+        **counters(run.model),
+        "n_missing": run.n_missing,
+        "progressive": run.metrics.overall(),
+        "recent": run.metrics.recent(),
+        "window": _window(run),
+        "notes": run.caveats,
+    }
+    if run.test:
+        results["test"] = {"n": run.test.n, **run.test.overall()}
+    return results | {"model": model and str(model), "seconds": round(seconds, 3)}
+
+
+def _facts(run: Run, path: Path | None) -> str:
+    model = run.model
+    facts: list[tuple[str, object]] = [("learner", repr(model))]
+    if run.label:
+        facts.append(("label", run.label))
+    facts += [("rows", model.n_seen), ("features", model.width)]
+    if classes := model.classes:
+        shown = ", ".join(map(str, classes[:_MOST_CLASSES_SHOWN]))
+        if len(classes) > _MOST_CLASSES_SHOWN:
+            shown += f" and {len(classes) - _MOST_CLASSES_SHOWN} more"
+        facts += [("classes", shown), ("errors", model.n_errors), ("mistakes", model.n_mistakes)]
+    facts.append(("updates", model.n_updates))
+    if path:
+        facts.append(("saved", path))
+    return table(facts, left=2)
+
+
+def _figures(run: Run) -> str:
+    columns = {"progressive": run.metrics.overall(), f"last {_window(run):,}": run.metrics.recent()}
+    if run.test:
+        columns["test"] = run.test.overall()
+    rows = [
+        (name.replace("_", " "), *(column.get(name) for column in columns.values())) for name in columns["progressive"]
     ]
-    print(table(facts, left=2), table([("", *columns), *figures]), sep="\n\n")
+    return table([("", *columns), *rows])
+
+
+def _window(run: Run) -> int:
+    return min(run.metrics.window, run.metrics.n)

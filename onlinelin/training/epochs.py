@@ -1,101 +1,244 @@
-"""One run of `onlinelin train`: its epochs, its checkpoints, and the record that lets it go on."""
+"""One attempt at a run: its passes over the input, and its checkpoints."""
 
-import time
-from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
 
-from onlinelin.cli.arguments import Validation
-from onlinelin.cli.console import note, progress_bar
-from onlinelin.errors import FileError, OnlinelinError
+from onlinelin.errors import FileError, InputError, Message, OnlinelinError, Option
 from onlinelin.evaluation import Progressive
-from onlinelin.training import planning
+from onlinelin.io.checksum import Mark
+from onlinelin.io.examples import Examples
+from onlinelin.training import facts, planning
 from onlinelin.training.checkpoints import Checkpoints
 from onlinelin.training.feed import Feed, Interrupted
+from onlinelin.training.options import Recipe
 from onlinelin.training.planning import Outgrown, Plan
-from onlinelin.training.survey import Survey
+from onlinelin.training.record import Position, Record
+from onlinelin.training.reporting import Progress, Reporter
+from onlinelin.training.survey import LabelSurvey
 
 
-class Training:
-    def __init__(self, plan: Plan, feed: Feed, validation: Validation, recipe: dict[str, Any]) -> None:
-        self.plan, self.feed, self.recipe = plan, feed, recipe
-        self.validation = Progressive(plan.model, window=validation.window, delay=validation.delay)
-        self.survey = Survey()
-        self.epoch = self.rows = 0
-        """The pass that is under way, from 0, and how many of its rows have been fed."""
+class InputChanged(FileError):
+    """The input is not the one that the run being resumed had learnt from."""
+
+    @classmethod
+    def of(
+        cls, name: str, cause: str = "does not start with the rows that the run being resumed had learnt"
+    ) -> "InputChanged":
+        advice = Message("; to go on from its model with new data, use ", Option("init"))
+        return cls(Message(f"{name} {cause}", advice))
+
+
+class AlreadyLearnt(Exception):
+    """What was taken for new data has turned out to start with the rows of the finished run."""
+
+
+class Epochs:
+    """Plays a plan's model through a feed.
+
+    Args:
+        plan: The model, and the grounds on which it was chosen.
+        recipe: The run's options, for its record.
+        feed: The rows.
+        checkpoints: Where the run is saved, if anywhere.
+        reporter: It gets notes and progress.
+        earlier: The record of the run that this one resumes.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        recipe: Recipe,
+        feed: Feed,
+        checkpoints: Checkpoints | None,
+        reporter: Reporter,
+        earlier: Record | None = None,
+    ) -> None:
+        self.plan = plan
+        self.labels = LabelSurvey()
+        self.validation = Progressive(plan.model, window=recipe.validation.window, delay=recipe.validation.delay)
+        self._recipe = recipe
+        self._feed = feed
+        self._checkpoints = checkpoints
+        self._reporter = reporter
+        self._earlier = earlier
+        self._position = Position()
+        self._schema = recipe.reading.schema
+        self._mark: Mark | None = None
+        self._is_verified = earlier is None or earlier.mark is None
+        """Whether the input is known to be the resumed run's. Until it is, nothing is saved."""
+        self._n_fed = 0
+        self._n_fed_when_saved = 0
         self._is_whole = True
+        """Whether the model stands between two batches, where a checkpoint can say which rows it has."""
+        if earlier:
+            self._position = replace(earlier.position)
+            self._schema = earlier.schema
+            self._mark = earlier.mark
+            self.validation.guesses.extend(earlier.guesses)
+            self.validation.metrics.restore(earlier.metrics)
 
-    def record(self) -> dict[str, Any]:
+    def record(self, *, is_finished: bool) -> Record:
         guesses = list(self.validation.guesses)
-        return {
-            "recipe": self.recipe,
-            "plan": list(self.plan[1:4]),
-            "schema": self.survey.schema or self.feed.options.get("schema"),
-            "file": self.feed.fingerprint(),
-            "epoch": self.epoch,
-            "rows": self.rows - len(self.validation._waiting),
-            "guesses": guesses,
-            "metrics": self.validation.metrics.snapshot(),
-            "survey": self.survey.snapshot(),
-        }
+        n_waiting = min(len(guesses), self._n_fed)  # for their labels, so they are not yet learnt
+        return Record(
+            recipe=self._recipe,
+            grounds=self.plan.grounds._replace(is_provisional=False) if is_finished else self.plan.grounds,
+            schema=self._schema,
+            position=replace(self._position, rows=self._position.rows - n_waiting),
+            mark=self._mark,
+            guesses=guesses,
+            metrics=self.validation.metrics.snapshot(),
+            is_finished=is_finished,
+        )
 
-    def restore(self, record: dict[str, Any]) -> None:
-        self.epoch, self.rows = record["epoch"], record["rows"]
-        self.validation.guesses.extend(record["guesses"])
-        self.validation.metrics.restore(record["metrics"])
-        self.survey.restore(record["survey"])
-
-    def run(self, epochs: int, checkpoints: Checkpoints | None, every: float) -> None:
-        """Play the epochs that are left. Ctrl-C, and an error in the data, leave a checkpoint."""
-        due = time.monotonic() + every
-
-        def between_batches(progress: float | None) -> None:
-            nonlocal due
-            metrics = self.validation.metrics
-            figure = f"{metrics.loss_name.replace('_', ' ')} {metrics.overall().get(metrics.loss_name, 0):.4g}"
-            show(
-                None if progress is None else (self.epoch + progress) / epochs,
-                f"{self.plan.model.n_seen:,} rows, {figure}",
-            )
-            if checkpoints and time.monotonic() >= due:
-                checkpoints.save_unfinished(self.plan.model, self.record())
-                due = time.monotonic() + every
-
-        n_seen = self.plan.model.n_seen
+    def run(self, epochs: int) -> None:
+        """Play the epochs that are left, and save. A stop, or an error in the data, leaves a checkpoint."""
         try:
-            with self.feed.deferring_interrupts(), progress_bar() as show:
-                while self.epoch < epochs:
-                    self._one_pass(between_batches)
-                    self.epoch, self.rows = self.epoch + 1, 0
-        except (Interrupted, FileError) as error:
-            is_error = isinstance(error, FileError)
-            if checkpoints and self._is_whole and self.plan.model.n_seen > (n_seen if is_error else -1):
-                path = checkpoints.save_unfinished(self.plan.model, self.record(), after_error=is_error)
-                note(
-                    f"saved {path} after {self.plan.model.n_seen:,} rows; the same command with "
-                    "--resume goes on from there"
-                )
+            if self._earlier and self._earlier.is_finished and epochs <= self._position.epoch:
+                self._learn_new_rows(epochs)
+            elif self._position.epoch:
+                self._catch_up()
+            while self._position.epoch < epochs:
+                self._one_pass(epochs)
+        except Interrupted:
+            raise Interrupted(self._save_for_resuming(after_error=False), self.plan.model.n_seen) from None
+        except FileError:
+            self._save_for_resuming(after_error=True)
             raise
-        if checkpoints:
-            checkpoints.save_finished(self.plan.model, self.record())
+        if self._checkpoints:
+            self._checkpoints.save(self.plan.model, self.record(is_finished=True))
 
-    def _one_pass(self, between_batches: Callable[[float | None], None]) -> None:
-        """Only the first pass is validated, since later ones predict rows that have been learnt."""
-        model, is_first = self.plan.model, self.epoch == 0
-        for examples in self.feed.epoch(self.epoch, self.rows):
-            n_seen = model.n_seen
+    def _learn_new_rows(self, epochs: int) -> None:
+        """Reopen a finished run, for the rows that its input has gained. Only those are shuffled or repeated."""
+        finished = self._position
+        n_old = finished.n_rows
+        first_row = n_old if epochs > 1 or self._feed.is_shuffled else finished.first_row
+        self._position = Position(epoch=0, rows=n_old, first_row=first_row, n_rows=n_old)
+        self._one_pass(epochs)
+        if self._n_fed:
+            self._reporter.note(f"passed over the {n_old:,} rows that were learnt before; {self._n_fed:,} were new")
+        else:
+            self._reporter.note(f"the run had already finished, and {self._feed.name} has no new rows")
+            self._position = finished
+
+    def _catch_up(self) -> None:
+        """Read the input through once, to verify and survey it, before resuming a later epoch."""
+        for _, examples in self._feed.epoch(0):
+            self._verify(examples)
+            self.labels.add(examples)
+        self._verify_end(self.labels.n_rows)
+
+    def _one_pass(self, epochs: int) -> None:
+        position = self._position
+        n_read = 0
+        for before, examples in self._feed.epoch(position.epoch, position.first_row, self._save_if_due):
+            n_read = before + len(examples)
+            self._verify(examples)
+            if position.epoch == 0:
+                self.labels.add(examples)
+            if n_read <= position.rows:
+                self._keep_mark(examples)
+                continue
             try:
-                if is_first:
-                    planning.hold_to_plan(self.plan, self.survey, examples, self.feed.can_repeat)
-                    self.validation.feed(examples.X, examples.y, examples.weight)
-                else:
-                    model.learn_many(examples.X, examples.y, weight=examples.weight, trace=False)
-            except OnlinelinError as error:
-                self._is_whole = model.n_seen == n_seen and not self.validation.delay
-                if self.feed.can_repeat and planning.is_too_wide(self.plan, error):
-                    raise Outgrown from None
-                raise error if isinstance(error, FileError) else examples.locate(error) from None
-            if self.feed.can_repeat and planning.is_too_wide(self.plan):
-                raise Outgrown
-            self.rows += len(examples)
-            between_batches(examples.progress)
+                self._learn(examples[position.rows - before :] if position.rows > before else examples, n_read)
+            except FileError:
+                if not self._is_verified:  # the earlier run had taken the rows that stood here
+                    raise InputChanged.of(self._feed.name) from None
+                raise
+            self._advance(examples, n_read)
+            share = None if examples.progress is None else (position.epoch + examples.progress) / epochs
+            self._reporter.progress(Progress(share, self.plan.model.n_seen, self.validation.metrics))
+            self._save_if_due()
+        self._verify_end(n_read)
+        if self._is_time_to_plan_again(n_read):
+            raise Outgrown
         self.validation.finish()
+        position.epoch += 1
+        position.rows = position.first_row
+
+    def _learn(self, examples: Examples, n_read: int) -> None:
+        """Learn a batch. Only the first pass is validated, since later ones predict rows that have been learnt."""
+        plan = self.plan
+        can_restart = self._can_restart(n_read)
+        n_seen = plan.model.n_seen
+        if self._position.epoch == 0:
+            planning.require_same_task(plan.grounds, self.labels, can_restart=can_restart)
+        if can_restart and planning.is_too_large(plan, self.labels):
+            raise Outgrown
+        try:
+            if self._position.epoch == 0:
+                self.validation.feed(examples.X, examples.y, examples.weight)
+            else:
+                plan.model.learn_many(examples.X, examples.y, weight=examples.weight, trace=False)
+        except MemoryError:
+            raise lack_of_memory(plan.model, examples, self.labels) from None
+        except OnlinelinError as error:
+            self._is_whole = plan.model.n_seen == n_seen and not self.validation.delay
+            if can_restart and plan.grounds.widest is not None and facts.is_too_wide(error):
+                raise Outgrown from None
+            raise examples.locate(error) from None
+        self._n_fed += len(examples)
+        if (can_restart and planning.is_too_large(plan, self.labels)) or self._is_time_to_plan_again(n_read):
+            raise Outgrown
+
+    def _advance(self, examples: Examples, n_read: int) -> None:
+        self._position.rows = n_read
+        self._position.n_rows = max(self._position.n_rows, n_read)
+        self._keep_mark(examples)
+        if self._position.epoch == 0:
+            self._schema = examples.schema or self._schema
+
+    def _keep_mark(self, examples: Examples) -> None:
+        if examples.mark and (self._mark is None or examples.mark.length > self._mark.length):
+            self._mark = examples.mark
+
+    def _can_restart(self, n_read: int) -> bool:
+        """Return whether the run can begin again, and would then be planned from more rows."""
+        is_possible = self._feed.can_restart and self._is_verified and self._position.epoch == 0
+        return is_possible and n_read > self.plan.n_surveyed
+
+    def _is_time_to_plan_again(self, n_read: int) -> bool:
+        return self.plan.grounds.is_provisional and self._feed.has_whole_opening and self._can_restart(n_read)
+
+    def _verify(self, examples: Examples) -> None:
+        """Hold the input to the mark of the earlier run, as far as it has been read."""
+        agrees = self._feed.agrees
+        if self._earlier is None:
+            if agrees:
+                raise AlreadyLearnt
+            return
+        if agrees is False:
+            self._is_verified = False
+            raise InputChanged.of(self._feed.name)
+        self._is_verified = self._is_verified or bool(agrees)
+        earlier = self._earlier
+        is_amid_shuffle = self._feed.is_shuffled and earlier.position.rows > earlier.position.first_row
+        if is_amid_shuffle and not earlier.is_finished and earlier.mark not in (None, examples.mark):
+            raise InputChanged.of(self._feed.name, "has changed in the middle of a shuffled epoch")
+
+    def _verify_end(self, n_read: int) -> None:
+        if not self._is_verified or n_read < self._position.rows:
+            raise InputChanged.of(self._feed.name)
+
+    def _save_if_due(self) -> None:
+        is_new = self._n_fed > self._n_fed_when_saved
+        if self._checkpoints and self._checkpoints.is_due and is_new and self._is_verified:
+            self._checkpoints.save(self.plan.model, self.record(is_finished=False))
+            self._n_fed_when_saved = self._n_fed
+
+    def _save_for_resuming(self, *, after_error: bool) -> Path | None:
+        if not (self._checkpoints and self._n_fed and self._is_whole and self._is_verified):
+            return None
+        path = self._checkpoints.save(self.plan.model, self.record(is_finished=False), after_error=after_error)
+        advice = Message("the same command with ", Option("resume", True), " goes on from there")
+        self._reporter.note(Message(f"saved {path} after {self.plan.model.n_seen:,} rows; ", advice))
+        return path
+
+
+def lack_of_memory(model: facts.Model, examples: Examples, labels: LabelSurvey) -> InputError:
+    """Return the error for a model that could not be given the memory for these rows."""
+    size = f"{model.width if isinstance(examples.X, list) else max(model.width, examples.X.shape[1]):,} features"
+    if facts.task(model) == "multiclass":
+        size = f"{len(labels.counts):,} classes of {size}"
+    advice = Message("hash the features into fewer columns with ", Option("hash_bits"))
+    return InputError(Message(f"{examples.source}: there is not enough memory to learn {size}; ", advice))

@@ -1,143 +1,223 @@
-"""From options and a look at the data to a model."""
+"""From options and a look at the data to a model, and whether later rows bear that choice out."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
-import onlinelin as ol
 from onlinelin import catalog, features
-from onlinelin.cli.arguments import Learning
-from onlinelin.errors import FileError, ParameterError, require
+from onlinelin.errors import FileError, Message, Option, ParameterError, require
 from onlinelin.io.examples import Examples
-from onlinelin.training.feed import LOOKAHEAD_ROWS, Feed
-from onlinelin.training.survey import Survey
+from onlinelin.kernels import RBF
+from onlinelin.public import Multiclass, OneVsRest, PassiveAggressiveRegressor
+from onlinelin.training.facts import Model
+from onlinelin.training.feed import OPENING_ROWS, Feed
+from onlinelin.training.options import Learning, Recipe
+from onlinelin.training.survey import LabelSurvey, Survey
 
-T = TypeVar("T")
-NARROW = 400
-"""Below this many features, the default AROW keeps a full covariance."""
-_DEFAULTS = {"regression": "pa-regressor", "tagging": "structured-perceptron"}
+Result = TypeVar("Result")
+
+_WIDEST_FULL = 399
+"""The most features for which the default AROW keeps a full covariance."""
+_MOST_FULL_NUMBERS = 2**24
+"""The most numbers in those covariances, of which each class has one (128 MB)."""
+_PADDING = 16
+
+
+class Grounds(NamedTuple):
+    """What a model was chosen for, which later rows may overturn. A checkpoint keeps it, as a list."""
+
+    task: str
+    is_guessed: bool = False
+    """Whether the task came from the labels."""
+    widest: int | None = None
+    """The most features for which this model is the right choice."""
+    is_full_by_default: bool = False
+    """Whether it has a full covariance only because that seemed small."""
+    is_provisional: bool = False
+    """Whether it was chosen from the few rows that a slow pipe had brought."""
 
 
 class Plan(NamedTuple):
-    model: Any
-    task: str
-    is_guessed: bool
-    """Whether the task came from the labels, so that later ones may overturn it."""
-    widest: int | None
-    """The most features for which this model is the right choice."""
-    notes: list[str]
+    model: Model
+    grounds: Grounds
+    n_surveyed: int = 0
+    """The rows that it was made from, which cannot overturn it."""
+    choice: str | None = None
+    """The note that says which learner was chosen, unless the user named one."""
+    settings: tuple[str, ...] = ()
+    """Notes on the parameters that were set from the data."""
+
+    @property
+    def notes(self) -> list[str]:
+        return [*([self.choice] if self.choice else []), *self.settings]
 
 
 class Outgrown(Exception):
-    """Later rows of a file show that its first rows were a poor guide."""
+    """Later rows show that the first ones were a poor guide."""
 
 
-def transforms(learning: Learning, has_text: bool) -> list[Any]:
-    require(has_text or learning.ngrams == 1, "--ngrams needs a column of text; name one with --text")
-    return [
-        *([features.Standardizer()] if learning.standardize else []),
-        *([features.BagOfWords(learning.ngrams)] if has_text else []),
-        *([features.Hasher(learning.hash_bits)] if learning.hash_bits is not None else []),
-    ]
+def new_survey(sample: Examples, recipe: Recipe) -> Survey:
+    learning = recipe.learning
+    has_text = bool(recipe.reading.text)
+    require(
+        has_text or learning.ngrams == 1, Option("ngrams"), " needs a column of text; name one with ", Option("text")
+    )
+    transforms: list[features.Transform] = []
+    if learning.standardize:
+        transforms.append(features.Standardizer())
+    if has_text:
+        transforms.append(features.BagOfWords(learning.ngrams))
+    if learning.hash_bits is not None:
+        transforms.append(features.Hasher(learning.hash_bits))
+    return Survey(sample, transforms)
 
 
-def surveyed(batches: Iterable[Examples], learning: Learning, has_text: bool) -> Survey:
-    survey = Survey()
-    survey.add_features(batches, transforms(learning, has_text))
-    return survey
-
-
-def with_second_thoughts(feed: Feed, learning: Learning, attempt: Callable[[Survey], T]) -> T:
-    """Plan from the first rows, which is nearly always right; if not, survey the whole file and begin again."""
-    has_text = bool(feed.options.get("text"))
-    rows = 1 if learning.task and not feed.is_file else LOOKAHEAD_ROWS
-    try:
-        return attempt(surveyed(feed.head(rows), learning, has_text))
-    except Outgrown:
-        return attempt(surveyed(feed.epoch(0), learning, has_text))
+def with_second_thoughts(feed: Feed, recipe: Recipe, attempt: Callable[[Survey], Result]) -> Result:
+    """Make an attempt from the opening rows, which is nearly always right; if not, survey all there is, and repeat."""
+    is_first = True
+    while True:
+        opening = feed.opening()
+        survey = new_survey(opening if feed.is_shuffled else opening[:OPENING_ROWS], recipe)
+        survey.is_provisional = not feed.has_whole_opening
+        if is_first or not feed.is_file:
+            survey.add([opening])
+        else:
+            survey.add(examples for _, examples in feed.epoch(0))
+        del opening
+        try:
+            return attempt(survey)
+        except Outgrown:
+            is_first = False
 
 
 def plan(name: str | None, learning: Learning, survey: Survey) -> Plan:
-    parameters, notes, limits = learning.parameters, list(survey.remarks), []
-    task, is_guessed = _task(name, learning, survey)
-    is_chosen = name is None
-    name = name or _DEFAULTS.get(task, "arow")
+    """Build the named learner, or the default one, with the parameters that the data must supply."""
+    parameters = learning.parameters(are_labels_text=survey.labels.are_text)
+    stated = _stated_task(name, learning, survey.labels)
+    task = stated or survey.labels.task()
+    if name:
+        _require_suits(name, task, survey.labels, is_stated=bool(stated))
+    classes = parameters.pop("classes", None) if task == "multiclass" else None
+    n_outputs = max(len(classes or ()), len(survey.labels.counts)) if task == "multiclass" else 1
+    chosen = name or catalog.DEFAULTS[task]
+    supplier = _Supplier(survey, chosen, set(parameters), may_be_full=not name and _fits_full(n_outputs, survey.width))
+    learner = catalog.make(chosen, parameters, supplier.suggest)
+    if task == "multiclass":
+        learner = _for_many_classes(learner, classes, one_vs_rest=learning.one_vs_rest)
+    require(not (survey.transforms and task == "tagging"), "sentences cannot be hashed or standardised")
+    model = learner
+    if survey.transforms:
+        model = features.Pipeline([transform.fresh() for transform in survey.transforms], learner)
+    choice = None if name else Message(f"chose {learner!r} for this {task} task; ", Option("learner"), " names another")
+    grounds = Grounds(task, not stated, supplier.widest, supplier.is_full, survey.is_provisional)
+    return Plan(model, grounds, survey.labels.n_rows, choice, tuple(supplier.notes))
 
-    def suggest(kind: type, parameter: str) -> Any:
-        if parameter == "covariance" and is_chosen and survey.width < NARROW:
-            limits.append(NARROW - 1)
+
+def task_of(learning: Learning, survey: Survey) -> str:
+    """Return the task that the options state, or else the one that the labels show."""
+    return _stated_task(None, learning, survey.labels) or survey.labels.task()
+
+
+def require_same_task(grounds: Grounds, labels: LabelSurvey, *, can_restart: bool) -> None:
+    """Stop if the labels so far overturn a task that was guessed."""
+    if not grounds.is_guessed:
+        return
+    task = labels.task()
+    if task == "regression" != grounds.task:
+        sign = f"{labels.fraction_at}: a fractional label"
+    elif task == "multiclass" and grounds.task == "binary":
+        sign = f"{labels.third_at}: a third label"
+    else:
+        return
+    if can_restart:
+        raise Outgrown
+    advice = Message("start again with ", Option("task", task))
+    raise FileError(Message(f"{sign} comes too late to change the task on a pipe; ", advice))
+
+
+def is_too_large(plan: Plan, labels: LabelSurvey) -> bool:
+    """Return whether the features or the classes have outgrown what the model was chosen for."""
+    grounds = plan.grounds
+    if grounds.widest is None:
+        return False
+    n_outputs = len(labels.counts) if grounds.task == "multiclass" else 1
+    if grounds.is_full_by_default and not _fits_full(n_outputs, plan.model.width):
+        return True
+    return plan.model.width > grounds.widest
+
+
+class _Supplier:
+    """Supplies the parameters that depend on the data, and remembers what they commit the model to."""
+
+    def __init__(self, survey: Survey, name: str, given: set[str], *, may_be_full: bool) -> None:
+        self.notes: list[str] = []
+        self.widest: int | None = None
+        self.is_full = False
+        self._survey = survey
+        self._may_be_full = may_be_full
+        self._needs_width = name.endswith("winnow") or (name == "p-norm" and "p" not in given) or "link" in given
+
+    def suggest(self, kind: type, parameter: str) -> str | float | None:
+        if parameter == "covariance" and self._may_be_full:
+            self.is_full = True
+            self.widest = _WIDEST_FULL
             return "full"
-        if parameter == "gamma" and kind is ol.kernels.RBF:
-            gamma = float(f"{1 / survey.spread:.3g}") if 1e-300 < survey.spread < 1e300 else 1.0
-            notes.append(f"set gamma={gamma} from the data: 1 over the sum of the features' variances")
+        if parameter == "n_features" and self._needs_width:
+            self.widest = max(self._survey.width, 1)
+            self.notes.append(f"set n_features={self.widest} from the data")
+            return self.widest
+        if kind is RBF and parameter == "gamma":
+            spread = self._survey.spread()
+            gamma = float(f"{1 / spread:.3g}") if 1e-300 < spread < 1e300 else 1.0
+            self.notes.append(f"set gamma={gamma} from the data: 1 over the sum of the features' variances")
             return gamma
-        if kind is ol.PassiveAggressiveRegressor and parameter in ("C", "epsilon"):  # both are in the labels' units
-            size, what = (survey.label_size, "size") if parameter == "C" else (survey.label_spread, "spread")
-            if 1e-100 < size < 1e100:
-                value = float(f"{size / 10:.2g}")
-                notes.append(f"set {parameter}={value} from the data: a tenth of the labels' {what}")
-                return value
-        if parameter == "n_features" and (
-            name.endswith("winnow") or (name == "p-norm" and "p" not in parameters) or "link" in parameters
-        ):
-            limits.append(max(survey.width, 1))
-            notes.append(f"set n_features={limits[-1]} from the data")
-            return limits[-1]
+        if kind is PassiveAggressiveRegressor and parameter == "C":
+            return self._in_label_units(parameter, self._survey.label_size, "size")
+        if kind is PassiveAggressiveRegressor and parameter == "epsilon":
+            return self._in_label_units(parameter, self._survey.label_spread, "spread")
         return None
 
-    classes = parameters.pop("classes", None) if task == "multiclass" else None
-    if not survey.is_numeric and any(isinstance(label, str) for label in survey.counts) and learning.classes:
-        spelt = tuple(label.strip() for label in learning.classes.split(","))
-        classes, parameters = (spelt, parameters) if task == "multiclass" else (None, parameters | {"classes": spelt})
-    learner = catalog.make(name, parameters, suggest)
-    if task == "multiclass":
-        is_joint = learner._joint_head() is not None and not learning.one_vs_rest
-        learner = (ol.Multiclass if is_joint else ol.OneVsRest)(learner, classes=classes)
-    steps = transforms(learning, survey.has_text)
-    require(not (steps and task == "tagging"), "sentences cannot be hashed or standardised")
-    model = features.Pipeline(steps, learner) if steps else learner
-    if is_chosen:
-        notes.insert(0, f"chose {learner!r} for this {task} task; --learner names another")
-    return Plan(model, task, is_guessed, min(limits, default=None), notes)
+    def _in_label_units(self, parameter: str, size: float, what: str) -> float | None:
+        if not 1e-100 < size < 1e100:
+            return None
+        value = float(f"{size / 10:.2g}")
+        self.notes.append(f"set {parameter}={value} from the data: a tenth of the labels' {what}")
+        return value
 
 
-def _task(name: str | None, learning: Learning, survey: Survey) -> tuple[str, bool]:
-    kind: Any = catalog.look_up(name).func if name else None
-    suits = kind and (
-        "regression" if issubclass(kind, ol.Regressor) else "tagging" if kind is ol.StructuredPerceptron else None
+def _fits_full(n_outputs: int, width: int) -> bool:
+    return width <= _WIDEST_FULL and n_outputs * (width + _PADDING) ** 2 <= _MOST_FULL_NUMBERS
+
+
+def _for_many_classes(learner: Model, classes: tuple[object, ...] | None, *, one_vs_rest: bool) -> Model:
+    if not one_vs_rest:
+        try:
+            return Multiclass(learner, classes=classes)
+        except ParameterError:  # the rule has no joint form
+            pass
+    return OneVsRest(learner, classes=classes)
+
+
+def _stated_task(name: str | None, learning: Learning, labels: LabelSurvey) -> str | None:
+    """Return the task that the format, the options or the learner settle, if they do."""
+    if labels.is_tagging:
+        return "tagging"
+    if learning.task:
+        return learning.task
+    if name and (task := catalog.sole_task(name)):
+        return task
+    if classes := learning.parameters().get("classes"):
+        return "multiclass" if len(classes) > 2 else "binary"
+    return None
+
+
+def _require_suits(name: str, task: str, labels: LabelSurvey, *, is_stated: bool) -> None:
+    require(
+        task != "tagging" or labels.is_tagging, f"{name} needs sentences, from a CoNLL file; see ", Option("format")
     )
-    declared = learning.parameters.get("classes")
-    settled = (
-        "tagging"
-        if survey.is_tagging
-        else learning.task or suits or (declared and ("binary", "multiclass")[len(declared) > 2])
-    )
-    task = settled or survey.task()
-    if task == "tagging" and not survey.is_tagging:
-        raise ParameterError(f"{name} needs sentences, from a CoNLL file; see --format")
-    if kind and suits != (task if task in _DEFAULTS else None):
-        if not settled:
-            raise FileError(
-                f"{survey.fraction_at}: a fractional label means regression, which {name} does not "
-                "do; choose a regressor, or say --task"
-            )
+    sole_task = catalog.sole_task(name)
+    if task == sole_task or (sole_task is None and task in ("binary", "multiclass")):
+        return
+    if is_stated:
         raise ParameterError(f"{name} is not a learner for a {task} task")
-    return task, not settled
-
-
-def hold_to_plan(plan: Plan, survey: Survey, examples: Examples, can_repeat: bool) -> None:
-    """Take in a batch's labels, and stop if the plan does not suit them."""
-    survey.add_labels(examples)
-    if plan.is_guessed and (task := survey.task()) != plan.task and (task == "regression" or plan.task == "binary"):
-        if can_repeat:
-            raise Outgrown
-        place, sign = (
-            (survey.fraction_at, "a fractional label") if task == "regression" else (survey.third_at, "a third label")
-        )
-        raise FileError(f"{place}: {sign} comes too late to change the task on a pipe; start again with --task {task}")
-
-
-def is_too_wide(plan: Plan, error: Exception | None = None) -> bool:
-    """Whether the features have outgrown a width that was set from the first rows."""
-    if plan.widest is None:
-        return False
-    return plan.model.width > plan.widest or any(sign in str(error) for sign in ("n_features", "full covariance"))
+    cause = f"{labels.fraction_at}: a fractional label means regression, which {name} does not do; "
+    raise FileError(Message(cause, "choose a regressor, or say ", Option("task")))

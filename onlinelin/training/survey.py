@@ -1,129 +1,177 @@
 """What the rows seen so far say about the task."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
-from onlinelin.errors import FileError, InputError
-from onlinelin.features import Pipeline
-from onlinelin.io.examples import Examples
-from onlinelin.learners.perceptron import Perceptron
+from onlinelin.data.named_rows import NamedRows
+from onlinelin.errors import FileError, InputError, Message, Option
+from onlinelin.features import Pipeline, Transform
+from onlinelin.io.examples import Examples, Matrix
+from onlinelin.io.options import Schema
 from onlinelin.limits import MAX_CLASSES
+from onlinelin.public import Perceptron
 from onlinelin.training import remarks
 
-MOST_WHOLE_CLASSES = 20
-SORTED = (
-    "the rows are sorted by label, so the progressive figures are meaningless and the last class is "
-    "favoured; use --shuffle"
+_MOST_WHOLE_CLASSES = 20
+_SAMPLE_VALUES = 200_000
+SORTED = Message(
+    "the rows are sorted by label, so the progressive figures are meaningless and the last class is favoured; use ",
+    Option("shuffle", True),
 )
 
 
-class Survey:
+class LabelSurvey:
+    """A tally of the labels, kept up as the rows go by. Each `_at` is the place where that first showed."""
+
     def __init__(self) -> None:
-        self.n_rows = self.n_missing = self.width = 0
-        self.counts: Counter[Any] = Counter()
-        self.is_tagging = self.has_text = self.is_numeric = False
+        self.n_rows = 0
+        self.n_missing = 0
+        self.counts: Counter[Hashable] = Counter()
+        self.is_tagging = False
+        self.is_numeric = False
         self.fraction_at: str | None = None
-        self.too_many_at: str | None = None
         self.third_at: str | None = None
-        self.schema: dict[str, Any] | None = None
-        self.spread = 0.0
-        """The sum of the features' variances, in the first batch."""
-        self.label_size = self.label_spread = 0.0
-        """The root mean square and the standard deviation of numeric labels, in the first batch."""
-        self.remarks: list[str] = []
-        self._changes, self._last = 0, None
+        self._too_many_at: str | None = None
+        self._n_changes = 0
+        self._last: Hashable = None
 
-    def snapshot(self) -> dict[str, Any]:
-        return vars(self) | {"counts": [list(pair) for pair in self.counts.items()]}
-
-    def restore(self, snapshot: dict[str, Any]) -> None:
-        vars(self).update({name: snapshot[name] for name in vars(self)}, counts=Counter(dict(snapshot["counts"])))
-
-    def add_labels(self, examples: Examples) -> None:
-        y, self.schema = examples.y, examples.schema
+    def add(self, examples: Examples) -> None:
+        y = examples.y
         self.n_rows += len(examples)
         self.n_missing += examples.n_missing
-        self.is_tagging, self.has_text = isinstance(y, list), getattr(examples.X, "texts", None) is not None
-        if self.is_tagging or self.fraction_at or len(self.counts) > MAX_CLASSES:
+        self.is_tagging = isinstance(y, list)
+        if not isinstance(y, np.ndarray) or self.fraction_at or len(self.counts) > MAX_CLASSES:
             return
         self.is_numeric = y.dtype.kind in "if"
-        if y.dtype.kind == "f":
-            self.fraction_at = examples.place(int((y != np.floor(y)).argmax()))
+        if y.dtype.kind == "f" and (is_fraction := y != np.floor(y)).any():
+            self.fraction_at = examples.place(int(is_fraction.argmax()))
             return
-        self._changes += int(np.count_nonzero(y[1:] != y[:-1])) + (self._last not in (None, y[0]))
-        self._last, known = y[-1], set(self.counts)
-        self.counts.update(
-            y.tolist()
-            if y.dtype == object
-            else dict(zip(*(a.tolist() for a in np.unique(y, return_counts=True)), strict=True))
-        )
-        for count, name in ((2, "third_at"), (MOST_WHOLE_CLASSES, "too_many_at")):
-            if len(known) <= count < len(self.counts):
-                new = [label for label in dict.fromkeys(y.tolist()) if label not in known]
-                setattr(self, name, examples.place(y.tolist().index(new[count - len(known)])))
-
-    def _first_look(self, examples: Examples) -> None:
-        self.remarks = list(remarks.on_columns(examples))
-        if isinstance(y := examples.y, np.ndarray) and y.dtype.kind in "if":
-            with np.errstate(all="ignore"):
-                self.label_spread = float(y.std())
-                self.label_size = float(np.hypot(y.mean(), self.label_spread))
-
-    def add_features(self, batches: Iterable[Examples], transforms: Sequence[Any], *, with_labels: bool = True) -> None:
-        """Measure the rows as the learner will get them."""
-        names, pipeline = set[Any](), Pipeline(transforms, Perceptron())
-        for examples in batches:
-            if with_labels and not self.n_rows:
-                self._first_look(examples)
-            if with_labels:
-                self.add_labels(examples)
-            if self.is_tagging:
-                continue
-            try:
-                X = pipeline.absorb(examples.X)
-            except InputError:  # training will name the row
-                return
-            if isinstance(X, list):
-                names.update(*X)
-                spread = sum(value * value for row in X for value in row.values()) / len(X)
-            else:
-                spread = self.spread or _total_variance(X)
-            self.width = max(self.width, len(names) if isinstance(X, list) else X.shape[1])
-            self.spread = self.spread or spread
+        self._n_changes += int(np.count_nonzero(y[1:] != y[:-1]))
+        if self._last is not None and self._last != y[0]:
+            self._n_changes += 1
+        self._last = y[-1]
+        n_known = len(self.counts)
+        known = set(self.counts) if n_known <= _MOST_WHOLE_CLASSES else set()
+        self.counts.update(_counted(y))
+        if n_known <= 2 < len(self.counts):
+            self.third_at = examples.place(_row_of_new_label(y, known, 2 - n_known))
+        if n_known <= _MOST_WHOLE_CLASSES < len(self.counts):
+            self._too_many_at = examples.place(_row_of_new_label(y, known, _MOST_WHOLE_CLASSES - n_known))
 
     def task(self) -> str:
+        """Return the task that the labels show, or refuse if they could mean two."""
         if self.is_tagging:
             return "tagging"
         if self.fraction_at:
             return "regression"
-        if self.is_numeric and self.too_many_at:
-            raise FileError(
-                f"{self.too_many_at}: the labels are more than {MOST_WHOLE_CLASSES} different whole "
-                "numbers, which could "
-                "be classes or amounts; say which, with --task multiclass or --task regression"
+        if self.is_numeric and self._too_many_at:
+            cause = (
+                f"{self._too_many_at}: the labels are more than {_MOST_WHOLE_CLASSES} different whole numbers, "
+                "which could be classes or amounts; say which, with "
             )
+            raise FileError(Message(cause, Option("task", "multiclass"), " or ", Option("task", "regression")))
         return "multiclass" if self.third_at else "binary"
+
+    @property
+    def are_text(self) -> bool:
+        return any(isinstance(label, str) for label in self.counts)
 
     @property
     def is_sorted(self) -> bool:
         """Whether the label changes from row to row under a tenth as often as it would in random order."""
-        shares = np.array(list(self.counts.values())) / max(self.n_rows, 1)
+        if self.fraction_at or len(self.counts) < 2:
+            return False
+        shares = np.array(list(self.counts.values())) / self.n_rows
         expected = self.n_rows * (1 - shares @ shares)
-        return (
-            not self.fraction_at
-            and len(shares) > 1
-            and (self._changes < expected / 10 or self._changes < len(shares) < expected / 3)
-        )
+        is_in_runs = self._n_changes < len(shares) < expected / 3
+        return self._n_changes < expected / 10 or is_in_runs
 
 
-def _total_variance(X: Any) -> float:
-    matrix = getattr(X, "matrix", X)
+class Survey:
+    """What a model is planned from: the labels, and the rows as the learner will get them.
+
+    Args:
+        sample: The first rows, from which sizes and spreads are measured.
+        transforms: Those that will be in front of the learner. The survey uses fresh copies.
+    """
+
+    def __init__(self, sample: Examples, transforms: Sequence[Transform]) -> None:
+        self.labels = LabelSurvey()
+        self.transforms = transforms
+        self.schema: Schema | None = sample.schema
+        self.notes = [*sample.notes, *remarks.on_columns(sample)]
+        self.is_provisional = False
+        """Whether a slow pipe has so far brought too few rows for a good plan."""
+        self.width = 0
+        self.label_size = 0.0
+        """The root mean square of numeric labels."""
+        self.label_spread = 0.0
+        """Their standard deviation."""
+        self._sample = sample
+        self._names: set[Hashable] = set()
+        self._pipeline = self._new_pipeline()
+        if isinstance(sample.y, np.ndarray) and sample.y.dtype.kind in "if":
+            with np.errstate(all="ignore"):
+                self.label_spread = float(sample.y.std())
+                self.label_size = float(np.hypot(sample.y.mean(), self.label_spread))
+
+    def add(self, batches: Iterable[Examples]) -> None:
+        for examples in batches:
+            self.labels.add(examples)
+            self.schema = examples.schema
+            self.widen(examples)
+
+    def widen(self, examples: Examples) -> None:
+        """Count these rows' features, but not their labels."""
+        if self.labels.is_tagging:
+            return
+        try:
+            X = self._pipeline.absorb(examples.X)
+        except InputError:  # training will name the row
+            return
+        if isinstance(X, list):
+            self._names.update(*X)
+            self.width = len(self._names)
+        else:
+            self.width = max(self.width, X.shape[1])
+
+    def spread(self) -> float:
+        """Return the sum of the features' variances in the sample."""
+        try:
+            X = self._new_pipeline().absorb(self._sample.X)
+        except InputError:
+            return 0.0
+        if isinstance(X, list):
+            return sum(value * value for row in X for value in row.values()) / len(X)
+        return _total_variance(X.matrix if isinstance(X, NamedRows) else X)
+
+    def _new_pipeline(self) -> Pipeline:
+        return Pipeline([transform.fresh() for transform in self.transforms], Perceptron())
+
+
+def _counted(y: np.ndarray) -> Counter[Hashable]:
+    if y.dtype == object:
+        return Counter(y.tolist())
+    labels, counts = np.unique(y, return_counts=True)
+    return Counter(dict(zip(labels.tolist(), counts.tolist(), strict=True)))
+
+
+def _row_of_new_label(y: np.ndarray, known: set[Hashable], rank: int) -> int:
+    """Return the row of the label that is the `rank`-th, from 0, to be new."""
+    labels = y.tolist()
+    new = [label for label in dict.fromkeys(labels) if label not in known]
+    return labels.index(new[rank])
+
+
+def _total_variance(matrix: Matrix) -> float:
     with np.errstate(all="ignore"):
         if isinstance(matrix, np.ndarray):
             return float(matrix.var(axis=0).sum())
-        sums = np.bincount(np.unique(matrix.indices[:200_000], return_inverse=True)[1], matrix.data[:200_000])
-        n = max(int(np.searchsorted(matrix.indptr, min(matrix.nnz, 200_000))), 1)
-        return float(matrix.data[:200_000] @ matrix.data[:200_000] / n - sums @ sums / n**2)
+        size = min(matrix.nnz, _SAMPLE_VALUES)
+        values = matrix.data[:size]
+        _, columns = np.unique(matrix.indices[:size], return_inverse=True)
+        sums = np.bincount(columns, values)
+        n = max(int(np.searchsorted(matrix.indptr, size)), 1)
+        return float(values @ values / n - sums @ sums / n**2)

@@ -12,65 +12,20 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import onlinelin as ol
-from bounds.__main__ import app as bounds_app
-from onlinelin import cli
-from onlinelin.cli import console
 from onlinelin.io import sources
 from onlinelin.io.text import scanning
 from tests import archive
+from tests.cli.helpers import assert_same_model, libsvm, write
 from tests.processes import environment, python
 from tests.zoo import stream
 
 pytestmark = pytest.mark.xdist_group("commands")
 
 
-class Shell:
-    """Runs commands in this process, in a folder of their own."""
-
-    def __init__(self, capsys, monkeypatch):
-        self.capsys, self.monkeypatch = capsys, monkeypatch
-
-    def __call__(self, line, status=0):
-        self.monkeypatch.setattr(sys, "argv", line.split())
-        with pytest.raises(SystemExit) as end:
-            console.run(bounds_app if line.startswith("bounds") else cli.app, "command")
-        out, self.err = self.capsys.readouterr()
-        assert (end.value.code or 0) == status, self.err
-        return json.loads(out) if "--json" in line and not status else out
-
-
-@pytest.fixture
-def sh(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    return Shell(capsys, monkeypatch)
-
-
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(scanning, "BLOCK_BYTES", 4000)
     monkeypatch.setattr(sources, "_HEAD_BYTES", 4000)
-
-
-def write(name, text):
-    with open(name, "w", encoding="utf-8") as file:
-        file.write(text)
-
-
-def libsvm(X, y):
-    return "".join(
-        f"{label} {' '.join(f'{j}:{value!r}' for j, value in enumerate(x) if value)}\n"
-        for x, label in zip(X.tolist(), y, strict=True)
-    )
-
-
-def assert_same_model(first, second):
-    first, second = ol.load(first), ol.load(second)
-    assert_array_equal(first.weights, second.weights)
-    assert (first.n_seen, first.n_errors, first.n_updates) == (
-        second.n_seen,
-        second.n_errors,
-        second.n_updates,
-    )
 
 
 def test_train_predict_and_inspect_agree_with_python(sh):

@@ -1,0 +1,112 @@
+"""`compare`: several learners on one reading of a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from onlinelin import catalog
+from onlinelin.display.text import table
+from onlinelin.errors import OnlinelinError
+from onlinelin.evaluation import Metrics, Progressive
+from onlinelin.io.examples import Examples
+from onlinelin.io.sources import FilePath
+from onlinelin.training import planning
+from onlinelin.training.epochs import lack_of_memory
+from onlinelin.training.facts import Model
+from onlinelin.training.feed import Feed
+from onlinelin.training.options import Recipe, require_path
+from onlinelin.training.reporting import OnProgress, Progress, Reporter
+from onlinelin.training.survey import SORTED, LabelSurvey, Survey
+
+
+class Entry(NamedTuple):
+    """A learner's place in a comparison: its name, its trained model, and its progressive scores."""
+
+    name: str
+    model: Model
+    metrics: Metrics
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `compare` returns. `print` shows its table."""
+
+    ranking: list[Entry]
+    """The learners that finished, best first."""
+    left_out: dict[str, str]
+    """Why each of the others did not."""
+    notes: list[str]
+    """What was decided, and what to beware of."""
+    task: str
+    n_rows: int
+
+    def __str__(self) -> str:
+        titles = [name.replace("_", " ") for name in self.ranking[0].metrics.overall()]
+        rows = [(entry.name, *entry.metrics.overall().values(), entry.model.n_updates) for entry in self.ranking]
+        return table([("learner", *titles, "updates"), *rows])
+
+
+def compare(
+    path: FilePath, *, learner: str | Sequence[str] | None = None, on_progress: OnProgress | None = None, **options: Any
+) -> Comparison:
+    """Read a file once, and rank learners by progressive validation.
+
+    Args:
+        path: A data file, plain or compressed; or - for standard input.
+        learner: The learners to try; else a standard field.
+        on_progress: Called with a `Progress` after each batch.
+        options: The fields of `onlinelin.io.Reading`, `Learning` and `Validation`.
+    """
+    require_path(path)
+    names = [learner] if isinstance(learner, str) else list(learner or ())
+    recipe = Recipe.from_keywords(None, options)
+    reporter = Reporter(None, on_progress)
+    with Feed(path, recipe) as feed:
+        return planning.with_second_thoughts(feed, recipe, lambda survey: _race(feed, names, recipe, survey, reporter))
+
+
+def _race(feed: Feed, names: list[str], recipe: Recipe, survey: Survey, reporter: Reporter) -> Comparison:
+    lead = planning.plan(names[0] if names else None, recipe.learning, survey)
+    task = lead.grounds.task
+    plans = {name: planning.plan(name, recipe.learning, survey) for name in names or catalog.FIELDS[task]}
+    if lead.grounds.is_full_by_default:
+        plans["arow, full"] = lead
+    validation = recipe.validation
+    runners = {
+        name: Progressive(plan.model, window=validation.window, delay=validation.delay) for name, plan in plans.items()
+    }
+    left_out: dict[str, str] = {}
+    labels = LabelSurvey()
+    for _, examples in feed.epoch(0):
+        labels.add(examples)
+        planning.require_same_task(lead.grounds, labels, can_restart=feed.can_restart)
+        if "arow, full" in runners and planning.is_too_large(lead, labels):
+            left_out["arow, full"] = "the features or the classes are too many for a full covariance"
+            del runners["arow, full"]
+        for name, runner in list(runners.items()):
+            if error := _failure(runner, examples, labels):
+                left_out[name] = error.message
+                del runners[name]
+                if not runners:
+                    raise error
+        reporter.progress(Progress(examples.progress, labels.n_rows))
+
+    ranking = [Entry(name, runner.model, runner.finish()) for name, runner in runners.items()]
+    notes = [entry.metrics.caveat for entry in ranking if entry.metrics.caveat]
+    if labels.is_sorted and task != "regression":
+        notes.append(SORTED)
+    notes += survey.notes
+    notes += [note for name in runners for note in plans[name].settings]
+    ranking.sort(key=lambda entry: entry.metrics.overall()[entry.metrics.loss_name])
+    return Comparison(ranking, left_out, list(dict.fromkeys(notes)), task, labels.n_rows)
+
+
+def _failure(runner: Progressive, examples: Examples, labels: LabelSurvey) -> OnlinelinError | None:
+    """Feed one learner a batch, and return the error that puts it out of the race, if any."""
+    try:
+        runner.feed(examples.X, examples.y, examples.weight)
+    except OnlinelinError as error:
+        return examples.locate(error)
+    except MemoryError:
+        return lack_of_memory(runner.model, examples, labels)
+    return None

@@ -1,0 +1,244 @@
+"""`train`: a whole run, from a file to a saved and tested model."""
+
+import threading
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from onlinelin.errors import Message, Option, ParameterError, require
+from onlinelin.evaluation import Metrics, metrics_for
+from onlinelin.io.checksum import Mark
+from onlinelin.io.options import Options, given
+from onlinelin.io.reading import read_batches
+from onlinelin.io.schemas import label_column
+from onlinelin.io.sources import Control, FilePath, name_of
+from onlinelin.training import facts, planning, remarks
+from onlinelin.training.checkpoints import Checkpoints
+from onlinelin.training.epochs import AlreadyLearnt, Epochs, InputChanged
+from onlinelin.training.feed import Feed, Interrupted, is_file
+from onlinelin.training.options import Recipe, require_path
+from onlinelin.training.planning import Grounds, Outgrown, Plan
+from onlinelin.training.predicting import guessed_batches, options_for
+from onlinelin.training.record import Record, Saved
+from onlinelin.training.reporting import OnNote, OnProgress, Reporter
+from onlinelin.training.survey import SORTED, Survey
+
+_FREE_ON_INIT = ("shuffle", "seed")
+_LEAST_PATIENCE = 0.2
+
+
+@dataclass(frozen=True)
+class Run:
+    """What `train` returns."""
+
+    model: facts.Model
+    metrics: Metrics
+    """The scores of the guess that was made for each row before it was first learnt."""
+    notes: list[str]
+    """What was decided, and what to beware of."""
+    caveats: list[str]
+    """Those of the notes that bear on the figures."""
+    task: str
+    """binary, multiclass, regression or tagging."""
+    label: str | None
+    """The label's column, in a table."""
+    n_missing: int
+    """How many cells were missing, and left out."""
+    test: Metrics | None
+    """The scores on the test file, if there was one."""
+
+
+def train(
+    path: FilePath,
+    *,
+    learner: str | None = None,
+    model: FilePath | None = None,
+    epochs: int = 1,
+    test: FilePath | None = None,
+    init: FilePath | None = None,
+    resume: bool = False,
+    checkpoint_every: float = 60,
+    plot: FilePath | None = None,
+    stop: threading.Event | None = None,
+    on_note: OnNote | None = None,
+    on_progress: OnProgress | None = None,
+    **options: Any,
+) -> Run:
+    """Learn from a file or a pipe, predicting each row before learning it.
+
+    Args:
+        path: A data file, plain or compressed; or - for standard input.
+        learner: Such as perceptron, pa1 or winnow; else AROW, or PA for regression.
+        model: Save the model here.
+        epochs: Passes over the file.
+        test: Score the trained model on this file.
+        init: Go on from this saved model, with new data.
+        resume: Go on with the model's run, after the rows that it had learnt.
+        checkpoint_every: Seconds between checkpoints.
+        plot: Draw the learning curve here.
+        stop: Set this event, from a thread or a signal handler, to save a checkpoint and raise `Interrupted`.
+        on_note: Called with each note, as soon as it is made.
+        on_progress: Called with a `Progress` after each batch.
+        options: The fields of `onlinelin.io.Reading`, `Learning` and `Validation`.
+    """
+    require_path(path)
+    recipe = Recipe.from_keywords(learner, options)
+    require(isinstance(epochs, int) and epochs >= 1, Option("epochs"), f" must be 1 or more, not {epochs!r}")
+    require(checkpoint_every >= 0, Option("checkpoint_every"), " must be 0 or more")
+    require(model or not resume, Option("resume", True), " needs the run's ", Option("model"))
+    require(test is None or Path(test).exists(), f"there is no test file {test}")
+    if plot:
+        from onlinelin.display import drawing
+
+        drawing.require_picture_path(Path(plot))
+    checkpoints = None
+    if model:
+        checkpoints = Checkpoints(Path(model), [path] if test is None else [path, test], checkpoint_every)
+    reporter = Reporter(on_note, on_progress)
+    job = _Job(path, epochs, test, checkpoints, max(checkpoint_every, _LEAST_PATIENCE), stop, reporter)
+    saved = checkpoints.latest() if checkpoints and resume else None
+    if saved:
+        done = job.resume(saved, recipe, init)
+    else:
+        if resume:
+            reporter.note(f"there is no {model} to resume, so this run starts afresh")
+        done = job.from_model(Saved.load(init), recipe) if init else job.afresh(recipe)
+    run = job.conclude(done)
+    if plot:
+        drawing.save(run.metrics.plot(drawing.panels()[0]), Path(plot))
+    return run
+
+
+@dataclass(frozen=True)
+class _Job:
+    """The ways for a run to start, and what they share."""
+
+    path: FilePath
+    epochs: int
+    test: FilePath | None
+    checkpoints: Checkpoints | None
+    patience: float
+    stop: threading.Event | None
+    reporter: Reporter
+
+    def afresh(self, recipe: Recipe) -> Epochs:
+        with self._feed(recipe) as feed:
+            return self._planned(feed, recipe)
+
+    def from_model(self, start: Saved, asked: Recipe, finished: Saved | None = None) -> Epochs:
+        """Go on from a model, with new data. If that proves to start with the rows of `finished`, resume that."""
+        fixed = [name for name in given(asked.learning) if name not in _FREE_ON_INIT]
+        if asked.learner:
+            fixed.append("learner")
+        if fixed:
+            advice = Message("so leave out ", Option(fixed[0]))
+            raise ParameterError(Message(Option("init"), " keeps the model's own settings, ", advice))
+        for note in start.notes:
+            self.reporter.note(note)
+        recipe = replace(asked, reading=options_for(start.model, start.record, given(asked.reading)))
+        record = finished.record if finished else None
+        with self._feed(recipe, record.mark if record else None) as feed:
+            try:
+                return self._played(Plan(start.model, Grounds(facts.task(start.model))), recipe, feed)
+            except AlreadyLearnt:
+                assert finished and record
+                return self._played(Plan(finished.model, Grounds(record.grounds.task)), record.recipe, feed, record)
+
+    def resume(self, saved: Saved, asked: Recipe, init: FilePath | None) -> Epochs:
+        """Go on with a saved run. If it had finished, and `init` is given, other data starts the next run."""
+        record = saved.record
+        assert record
+        change = asked.change_from(record.recipe)
+        if not (init and record.is_finished):
+            if change:
+                raise ParameterError(Message(change, "; to start afresh, leave out ", Option("resume", True)))
+            return self._continued(saved.model, record)
+        if not change and is_file(self.path) and (record.mark or record.fingerprint):
+            try:
+                return self._continued(saved.model, record)
+            except InputChanged:
+                return self.from_model(Saved.load(init), asked)
+        return self.from_model(Saved.load(init), asked, None if change else saved)
+
+    def conclude(self, done: Epochs) -> Run:
+        model = done.plan.model
+        task = done.plan.grounds.task
+        record = done.record(is_finished=True)
+        metrics = done.validation.metrics
+        caveats = [metrics.caveat] if metrics.caveat else []
+        if done.labels.is_sorted and task != "regression":
+            caveats.append(SORTED)
+        if done.labels.n_missing:
+            caveats.append(f"{done.labels.n_missing:,} missing cells were left out")
+        held_out = None
+        if self.test is not None:
+            held_out, new = self._tested(self.test, model, record)
+            if new:
+                example = min(new, key=str)
+                caveats.append(f"{self.test} has {len(new):,} labels that training had not, such as {example!r}")
+        for caveat in caveats:
+            self.reporter.note(caveat)
+        label = label_column(record.schema)
+        return Run(model, metrics, self.reporter.notes, caveats, task, label, done.labels.n_missing, held_out)
+
+    def _feed(self, recipe: Recipe, expected: Mark | None = None) -> Feed:
+        can_repeat = is_file(self.path) or recipe.learning.shuffle
+        advice = ("for several epochs add ", Option("shuffle", True), ", which holds it in memory")
+        require(self.epochs == 1 or can_repeat, "a pipe can be read only once; ", *advice)
+        is_marked = self.checkpoints is not None
+        return Feed(self.path, recipe, stop=self.stop, patience=self.patience, is_marked=is_marked, expected=expected)
+
+    def _played(self, plan: Plan, recipe: Recipe, feed: Feed, earlier: Record | None = None) -> Epochs:
+        epochs = Epochs(plan, recipe, feed, self.checkpoints, self.reporter, earlier)
+        epochs.run(self.epochs)
+        return epochs
+
+    def _planned(self, feed: Feed, recipe: Recipe) -> Epochs:
+        said: list[str] = []
+
+        def attempt(survey: Survey) -> Epochs:
+            plan = planning.plan(recipe.learner, recipe.learning, survey)
+            if self.test is not None and facts.has_fixed_width(plan.model):
+                for examples in read_batches(self.test, replace(recipe.reading, schema=survey.schema), Control()):
+                    survey.widen(examples)
+                plan = planning.plan(recipe.learner, recipe.learning, survey)
+            notes = [*plan.notes, *survey.notes]
+            self.reporter.replace(said, notes)
+            said[:] = notes
+            return self._played(plan, recipe, feed)
+
+        return planning.with_second_thoughts(feed, recipe, attempt)
+
+    def _continued(self, model: facts.Model, record: Record) -> Epochs:
+        if record.fingerprint and not (is_file(self.path) and record.fits_fingerprint(self.path)):
+            raise InputChanged.of(name_of(self.path))
+        with self._feed(replace(record.recipe, reading=_reading_again(record)), record.mark) as feed:
+            try:
+                return self._played(Plan(model, record.grounds), record.recipe, feed, record)
+            except Outgrown:
+                feed.expect_nothing()
+                return self._planned(feed, record.recipe)
+
+    def _tested(self, test: FilePath, model: facts.Model, record: Record) -> tuple[Metrics, set[Hashable]]:
+        """Return the scores on a test file, and its labels that the model cannot guess."""
+        metrics = metrics_for(model)
+        new: set[Hashable] = set()
+        options = options_for(model, record, {"encoding": record.recipe.reading.encoding})
+        for examples, guesses in guessed_batches(model, test, options, self.reporter):
+            if self.stop and self.stop.is_set():
+                raise Interrupted(self.checkpoints.path if self.checkpoints else None, model.n_seen)
+            new |= remarks.new_labels(model, examples, metrics.task)
+            metrics.update(examples.y, guesses)
+        return metrics, new
+
+
+def _reading_again(record: Record) -> Options:
+    """Return how to read a run's own input so that its columns are what they were, however it is cut into blocks."""
+    reading = record.recipe.reading
+    schema = record.schema
+    if reading.schema or not schema or "kinds" not in schema:
+        return reading
+    if reading.label is None and schema["has_header"]:
+        reading = replace(reading, label=schema["label"])
+    return replace(reading, kinds=schema["kinds"])
