@@ -6,13 +6,12 @@ from typing import Annotated
 import typer
 
 import bounds
-from onlinelin import io
-from onlinelin.cli import planning
-from onlinelin.cli.arguments import File, Json, Learning, Reading, given, with_groups
+from onlinelin.cli.arguments import File, Json, keywords, with_groups
 from onlinelin.cli.console import new_app, note, print_json, run
-from onlinelin.cli.feed import Feed
 from onlinelin.display.text import printable, table
 from onlinelin.errors import FileError, OnlinelinError
+from onlinelin.io import Reading
+from onlinelin.training import Learning, prepare
 
 app = new_app("Hold online learners to their theorems.", runs_alone=True)
 
@@ -49,21 +48,13 @@ def check(
         from onlinelin.display import drawing
 
         drawing.require_picture_path(plot)
-    options = {"any_index": learning.hash_bits is not None} | given(reading)
-    examples = io.concatenate(list(Feed(file, options, learning.seed if learning.shuffle else None).epoch(0)))
-    if examples.weight is not None:
-        raise FileError(
-            f"{examples.place(int((examples.weight != 1).argmax()))}: no theorem here covers importance weights"
-        )
-    survey = planning.surveyed([examples], learning, bool(reading.text))
-    if learner is None:
-        defaults = {"regression": "pa-regressor", "tagging": "structured-perceptron"}
-        learner = defaults.get(learning.task or survey.task(), "perceptron")
-    plan = planning.plan(learner, learning, survey)
-    for line in plan.notes:
+    model, examples, notes = prepare(file, learner=learner, classifier="perceptron", **keywords(reading, learning))
+    if place := examples.first_weighted():
+        raise FileError(f"{place}: no theorem here covers importance weights")
+    for line in notes:
         note(line)
     try:
-        report = bounds.check(plan.model, examples.X, examples.y, epochs)
+        report = bounds.check(model, examples.X, examples.y, epochs)
     except OnlinelinError as error:
         raise examples.locate(error) from None
     if plot:
