@@ -1,5 +1,6 @@
 """How to read a file."""
 
+import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -52,13 +53,14 @@ class Reading:
         for name in ("text", "categorical", "ignore", "missing"):
             value = getattr(self, name)
             object.__setattr__(self, name, (value,) if isinstance(value, str | int) else tuple(value or ()))
+        object.__setattr__(self, "missing", tuple(map(str, self.missing)))
         if self.separator in _SEPARATOR_NAMES:
             object.__setattr__(self, "separator", _SEPARATOR_NAMES[self.separator])
         self._require("format", self.format in FORMATS, f"one of {', '.join(FORMATS)}")
         self._require("decimal", self.decimal in (".", ","), '"." or ","')
         self._require("skip", (self.skip or 0) >= 0, "0 or more")
         self._require("separator", not set(self.separator or "") & set("\r\n\\"), "a character, tab or space")
-        self._require("quote", self.quote == "none" or len((self.quote or "").encode()) < 2, "a character, or none")
+        self._require("quote", self.quote in ("none", "", *string.punctuation), "a punctuation mark, or none")
 
     def _require(self, name: str, is_sound: bool, wanted: str) -> None:
         value = getattr(self, name)

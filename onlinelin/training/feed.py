@@ -115,7 +115,7 @@ class Feed:
         self._expected = None
 
     def opening(self) -> Examples:
-        """Return the first rows; to shuffle, all. They are fewer if a fault comes first, or a pipe is slow or stopped."""
+        """Return the first rows, or all if they are shuffled. A fault, a slow pipe or a stop leaves fewer."""
         self._rewind()
         while not self.has_whole_opening and not self._has_ended:
             if self._held and not self.is_shuffled and time.monotonic() > self._deadline:

@@ -1,4 +1,7 @@
-"""Feed both compiled parsers damaged lines, beside plain Python parsers. Prints how many were read and refused."""
+"""Feed the compiled parsers damaged lines. Prints how many were read and refused.
+
+LIBSVM and Vowpal Wabbit text must read as plain Python parsers read it. A table must be read, or be a `FileError`.
+"""
 
 import math
 import random
@@ -13,6 +16,8 @@ SAMPLES = {
     "libsvm": b"+1 1:0.5 12:-3e-2 40:7 # note\n-1 qid:2 3:1.25 0:123456789012345678901\r\n0\n",
     "vw": b"1 2 tag|a x:1.5 y a_longer_name |b:2 x z:-1e3 | a^x b^z\n-1 'it | w w:3\r\n0.5 |\n",
 }
+TABLE = b'Title\nn,"a ""b""",y\n1,"two\nlines",0\r\n2,\'x, y\',1\n\n3,"c\\"",0,\n'
+TABLE_NOISE = b'1a,;\t""\'\\ \r\n\n\xff'
 NOISE = b"0123456789.eE+-:#|'^ \t\r\n\x00\xffqidx"
 
 
@@ -77,11 +82,11 @@ def parsed(format, path):
     return list(zip(examples.y, [1.0] * n if examples.weight is None else examples.weight, rows, strict=True))
 
 
-def damaged(rng, content):
+def damaged(rng, content, noise=NOISE):
     data = bytearray(content)
     for _ in range(rng.choice([1, 1, 2, 5, 30])):
         at = rng.randrange(len(data) + 1)
-        data[at : at + rng.choice([0, 1, 1, 4])] = bytes(rng.choices(NOISE, k=rng.choice([0, 1, 1, 2]))) * rng.choice(
+        data[at : at + rng.choice([0, 1, 1, 4])] = bytes(rng.choices(noise, k=rng.choice([0, 1, 1, 2]))) * rng.choice(
             [1, 1, 1, 40]
         )
     return bytes(data)
@@ -104,3 +109,12 @@ if __name__ == "__main__":
                 assert rows == expected(format, content), (content, rows, expected(format, content))
                 outcomes[rows is None] += 1
             print(outcomes[False], outcomes[True])
+        outcomes = Counter()
+        for _ in range(1000):
+            path.write_bytes(damaged(rng, TABLE.replace(b",", rng.choice([b",", b"\t"])), TABLE_NOISE))
+            try:
+                io.read(path, format="csv")
+                outcomes["read"] += 1
+            except FileError:
+                outcomes["refused"] += 1
+        print(outcomes["read"], outcomes["refused"])

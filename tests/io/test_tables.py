@@ -68,6 +68,7 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(read, content, options
         (CLEAN.replace(",", ";").replace(".", ","), "line 2: column 'size'.*decimal=','"),
         ("size,kind\n$1,a\n$2,b\n$3,b\n", "line 2: column 'size' has numbers"),
         ("Pets\n" + CLEAN[17:], "line 1: the table seems to start lower down.*skip=1"),
+        ("a,b\n0.5,2,1\n0.7,3,0\n", "line 1: the table seems to start lower down"),
         ("a,,b,\n1,2,3,4\n", "columns 2, 4 have no names.*ignore=2"),
         (CLEAN.replace("red,dog", "red,DOG"), "line 4: the labels 'dog' and 'DOG'.*ignore_case=True"),
         (CLEAN.replace("blue,dog", "blue,"), "line 3: the label, column 'kind', is missing"),

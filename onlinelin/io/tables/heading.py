@@ -104,7 +104,9 @@ def _is_odd(record: _Record, width: int, n_filled: int) -> bool:
 def _lacks_index(header: _Record, rows: list[_Record]) -> bool:
     """Return whether this is a header with no cell for the row index, as R writes one."""
     keys = {row.cells[0] for row in rows}
-    return 2 <= header.n_filled == header.n_cells == len(rows[0].cells) - 1 and len(keys) == len(rows)
+    is_one_short = 2 <= header.n_filled == header.n_cells == len(rows[0].cells) - 1
+    has_fractions = any("." in key and PLAIN_NUMBER.fullmatch(key.strip()) for key in keys)
+    return is_one_short and len(keys) == len(rows) and not has_fractions
 
 
 def _seems_header(first: list[str], body: list[list[str]], missing: Sequence[str]) -> bool | None:
