@@ -15,14 +15,15 @@ import bounds
 import onlinelin as ol
 from bounds import checking, figures, streams
 from bounds.theorem import theorems
-from onlinelin import catalog, distributed, evaluation, features, io, kernels, limits, links, losses
+from onlinelin import catalog, distributed, evaluation, features, io, kernels, limits, links, losses, training
 from onlinelin.compat import river, sklearn
 from onlinelin.distributed.merging import require_mixable
 
 DOCS = Path(__file__).parent.parent / "docs"
 REFERENCE = {
     "onlinelin": ol, "onlinelin.kernels": kernels, "onlinelin.links": links, "onlinelin.losses": losses,
-    "onlinelin.io": io, "onlinelin.features": features, "onlinelin.evaluation": evaluation,
+    "onlinelin.training": training, "onlinelin.io": io,
+    "onlinelin.features": features, "onlinelin.evaluation": evaluation,
     "onlinelin.distributed": distributed, "onlinelin.compat.sklearn": sklearn, "onlinelin.compat.river": river,
     "bounds": bounds, "bounds.streams": streams, "bounds.figures": figures,
 }  # fmt: skip
