@@ -3,42 +3,54 @@
 import ast
 import dataclasses
 import difflib
+import importlib
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 from onlinelin import kernels, links
-from onlinelin import public as ol
 from onlinelin.errors import ParameterError
+from onlinelin.learners.structured import StructuredPerceptron
+from onlinelin.model.rule_learner import Regressor
 
-LEARNERS: dict[str, partial[Any]] = {
-    "perceptron": partial(ol.Perceptron),
-    "averaged-perceptron": partial(ol.Perceptron, average=True),
-    "margin-perceptron": partial(ol.MarginPerceptron),
-    "voted-perceptron": partial(ol.VotedPerceptron),
-    "pocket-perceptron": partial(ol.PocketPerceptron),
-    "kernel-perceptron": partial(ol.KernelPerceptron),
-    "linear-threshold": partial(ol.LinearThreshold),
-    "winnow": partial(ol.Winnow),
-    "normalized-winnow": partial(ol.NormalizedWinnow),
-    "balanced-winnow": partial(ol.BalancedWinnow),
-    "p-norm": partial(ol.PNormPerceptron),
-    "pa": partial(ol.PassiveAggressive, variant="PA"),
-    "pa1": partial(ol.PassiveAggressive, variant="PA-I"),
-    "pa2": partial(ol.PassiveAggressive, variant="PA-II"),
-    "romma": partial(ol.ROMMA),
-    "aggressive-romma": partial(ol.ROMMA, aggressive=True),
-    "alma": partial(ol.ALMA),
-    "pegasos": partial(ol.Pegasos),
-    "sgd": partial(ol.SGD),
-    "second-order-perceptron": partial(ol.SecondOrderPerceptron),
-    "arow": partial(ol.AROW),
-    "scw": partial(ol.SCW),
-    "cw": partial(ol.SCW, variant="CW"),
-    "pa-regressor": partial(ol.PassiveAggressiveRegressor),
-    "sgd-regressor": partial(ol.SGDRegressor),
-    "structured-perceptron": partial(ol.StructuredPerceptron),
+
+def _learner(place: str, **parameters: object) -> partial[Any]:
+    """Return what makes the class at "file.Class" under `onlinelin/learners`, with these parameters."""
+    module, _, name = place.partition(".")
+    return partial(getattr(importlib.import_module(f"onlinelin.learners.{module}"), name), **parameters)
+
+
+LEARNERS = {
+    "perceptron": _learner("perceptron.Perceptron"),
+    "averaged-perceptron": _learner("perceptron.Perceptron", average=True),
+    "margin-perceptron": _learner("perceptron.MarginPerceptron"),
+    "voted-perceptron": _learner("perceptron.VotedPerceptron"),
+    "pocket-perceptron": _learner("perceptron.PocketPerceptron"),
+    "kernel-perceptron": _learner("perceptron.KernelPerceptron"),
+    "linear-threshold": _learner("linear_threshold.LinearThreshold"),
+    "winnow": _learner("linear_threshold.Winnow"),
+    "normalized-winnow": _learner("linear_threshold.NormalizedWinnow"),
+    "balanced-winnow": _learner("linear_threshold.BalancedWinnow"),
+    "p-norm": _learner("linear_threshold.PNormPerceptron"),
+    "pa": _learner("passive_aggressive.PassiveAggressive", variant="PA"),
+    "pa1": _learner("passive_aggressive.PassiveAggressive", variant="PA-I"),
+    "pa2": _learner("passive_aggressive.PassiveAggressive", variant="PA-II"),
+    "romma": _learner("romma.ROMMA"),
+    "aggressive-romma": _learner("romma.ROMMA", aggressive=True),
+    "alma": _learner("alma.ALMA"),
+    "pegasos": _learner("pegasos.Pegasos"),
+    "sgd": _learner("sgd.SGD"),
+    "second-order-perceptron": _learner("second_order.SecondOrderPerceptron"),
+    "arow": _learner("second_order.AROW"),
+    "scw": _learner("second_order.SCW"),
+    "cw": _learner("second_order.SCW", variant="CW"),
+    "pa-regressor": _learner("passive_aggressive.PassiveAggressiveRegressor"),
+    "sgd-regressor": _learner("sgd.SGDRegressor"),
+    "structured-perceptron": _learner("structured.StructuredPerceptron"),
 }
+"""A line here gives a class a name for the commands, and lets `onlinelin.load` and `onlinelin.Class` find it."""
+
+CLASSES: dict[str, type] = {maker.func.__name__: maker.func for maker in LEARNERS.values()}  # type: ignore[misc]
 
 DEFAULTS = {"binary": "arow", "multiclass": "arow", "regression": "pa-regressor", "tagging": "structured-perceptron"}
 """The learner for each task, unless one is named."""
@@ -75,9 +87,9 @@ def look_up(name: str) -> partial[Any]:
 def sole_task(name: str) -> str | None:
     """Return the one task that a learner is for, or None for a classifier, which has two."""
     kind: Any = look_up(name).func
-    if issubclass(kind, ol.Regressor):
+    if issubclass(kind, Regressor):
         return "regression"
-    return "tagging" if issubclass(kind, ol.StructuredPerceptron) else None
+    return "tagging" if issubclass(kind, StructuredPerceptron) else None
 
 
 def parameter_names(kind: Any) -> list[str]:

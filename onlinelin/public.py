@@ -1,8 +1,8 @@
 """The names that `onlinelin` offers at its top, but for `train` and `compare`, which are built on these."""
 
-from onlinelin import kernels, links, losses
+from onlinelin import catalog, kernels, links, losses
 from onlinelin.data.named_rows import NamedRows
-from onlinelin.engine.step import PASS, Round, Step, decay, step
+from onlinelin.engine.step import PASS, Feature, Round, Step, decay, step
 from onlinelin.errors import DivergenceError, FileError, InputError, OnlinelinError, ParameterError, TooWideError
 from onlinelin.learners.alma import ALMA
 from onlinelin.learners.linear_threshold import (
@@ -26,10 +26,12 @@ from onlinelin.learners.romma import ROMMA
 from onlinelin.learners.second_order import AROW, SCW, SecondOrderPerceptron
 from onlinelin.learners.sgd import SGD, SGDRegressor
 from onlinelin.learners.structured import StructuredPerceptron
+from onlinelin.model.base import Model
+from onlinelin.model.component import per_feature, state
 from onlinelin.model.learner import Learner
 from onlinelin.model.rule_learner import Classifier, Regressor
-from onlinelin.model.saving import load
 from onlinelin.model.trace import Trace
+from onlinelin.saving import load
 
 __all__ = [
     "ALMA",
@@ -41,12 +43,14 @@ __all__ = [
     "BalancedWinnow",
     "Classifier",
     "DivergenceError",
+    "Feature",
     "FileError",
     "InputError",
     "KernelPerceptron",
     "Learner",
     "LinearThreshold",
     "MarginPerceptron",
+    "Model",
     "Multiclass",
     "NamedRows",
     "NormalizedWinnow",
@@ -74,5 +78,11 @@ __all__ = [
     "links",
     "load",
     "losses",
+    "per_feature",
+    "state",
     "step",
 ]
+
+# A learner needs only its line in the catalog. The imports above are for type checkers.
+globals().update(catalog.CLASSES)
+__all__ += sorted(catalog.CLASSES.keys() - set(__all__))

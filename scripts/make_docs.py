@@ -46,10 +46,10 @@ def support() -> Iterator[str]:
         heads += [head.__name__ for head in (ol.Multiclass, ol.OneVsRest) if accepts(lambda h=head, m=model: h(m))]
         flags = (
             "kernel" in model.parameters,
-            is_tagger or model._takes_weights(),
+            model.takes_weights,
             accepts(lambda m=model: require_mixable(m)),
         )
-        rows = "sentences" if is_tagger else "any, of a fixed width" if model._columns.is_fixed else "any"
+        rows = "sentences" if is_tagger else "any, of a fixed width" if model.has_fixed_width else "any"
         about = ", ".join(f"[{theorem.name}](theorems.md#{theorem.name})" for theorem in checking.about(model))
         cells = (
             f"`{name}`",

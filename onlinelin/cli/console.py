@@ -19,8 +19,8 @@ import typer
 from onlinelin.cli.arguments import flag
 from onlinelin.display.text import printable
 from onlinelin.errors import Message, OnlinelinError, Option
+from onlinelin.model.base import Model
 from onlinelin.training import Progress
-from onlinelin.training.facts import Model
 from onlinelin.training.reporting import OnProgress
 
 _Handler = Callable[[int, FrameType | None], None] | signal.Handlers

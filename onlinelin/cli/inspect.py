@@ -1,7 +1,7 @@
 """`onlinelin inspect`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
@@ -10,7 +10,6 @@ from onlinelin.cli.arguments import Json
 from onlinelin.cli.console import counters, note, print_json
 from onlinelin.display.text import table
 from onlinelin.features import Pipeline
-from onlinelin.training.facts import Model, wrapped
 from onlinelin.training.record import Saved
 
 
@@ -24,7 +23,7 @@ def inspect(
     for text in saved.notes:
         note(text)
     learner = saved.model.learner if isinstance(saved.model, Pipeline) else saved.model
-    parameters = (wrapped(learner) or learner).parameters
+    parameters = (learner.wrapped or learner).parameters
     facts = {"learner": repr(saved.model), "parameters": parameters, **counters(saved.model)}
     if hasattr(learner, "support"):
         facts["n_stored"] = learner.support.shape[0]
@@ -43,7 +42,7 @@ def inspect(
         print(f"\n{table(rows, left=len(rows[0]) - 1)}")
 
 
-def _heaviest(learner: Model, top: int) -> list[dict[str, str | float]]:
+def _heaviest(learner: Any, top: int) -> list[dict[str, str | float]]:
     names = learner.feature_names
     weights = learner.weights if names is None else learner.weights[..., : len(names)]
     sizes = np.abs(weights).ravel()

@@ -9,7 +9,7 @@ import numpy as np
 from numba import types
 
 from onlinelin.data.named_rows import NamedRows
-from onlinelin.errors import InputError
+from onlinelin.errors import InputError, Message, Option
 from onlinelin.features.transform import Transform
 from onlinelin.jit import cpython
 from onlinelin.jit.compiler import Compiled, entry_point, integer, jitable, vector
@@ -113,7 +113,7 @@ class BagOfWords(Transform):
         if isinstance(X, str) or not hasattr(X, "__iter__") or hasattr(X, "columns"):
             raise InputError(f"a bag of words needs a list or a column of texts, not {X!r:.60}")
         if isinstance(X, NamedRows) and X.texts is None:
-            raise InputError("a bag of words needs a column of text; name one with --text")
+            raise InputError(Message("a bag of words needs a column of text; name one with ", Option("text")))
         texts: Any = X.texts if isinstance(X, NamedRows) else list(X)
         try:
             bags = list(map(self.transform_one, texts))

@@ -88,7 +88,8 @@ def write(path: str | os.PathLike[str], model: Frozen, run: Any = None) -> None:
     arrays: dict[str, Any] = encoder.arrays | {
         "manifest": np.frombuffer(json.dumps(manifest, separators=(",", ":")).encode(), "u1")
     }
-    require_replaceable(path)
+    if not is_replaceable(Path(path)):
+        raise FileError(f"{path} is there already and is not an onlinelin model, so it will not be replaced")
     target = Path(path).resolve()
     partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
@@ -106,12 +107,9 @@ def write(path: str | os.PathLike[str], model: Frozen, run: Any = None) -> None:
     _sync_folder(target.parent)
 
 
-def require_replaceable(path: str | os.PathLike[str]) -> None:
-    """Refuse a path that holds anything but a model or an empty file."""
-    target = Path(path)
-    if not target.exists() or (target.is_file() and (target.stat().st_size == 0 or _looks_like_a_model(target))):
-        return
-    raise FileError(f"{path} is there already and is not an onlinelin model, so it will not be replaced")
+def is_replaceable(path: Path) -> bool:
+    """Return whether a path holds nothing, an empty file, or a model."""
+    return not path.exists() or (path.is_file() and (path.stat().st_size == 0 or _looks_like_a_model(path)))
 
 
 def _looks_like_a_model(path: Path) -> bool:

@@ -68,6 +68,14 @@ class Model(Guarded):
         """Return what `score_one` gives, for each row."""
         raise NotImplementedError
 
+    def predict_proba_one(self, x: Example) -> dict[Label, float]:
+        """Return the probability of each known label, if the model `has_probabilities`."""
+        raise self._lack_of_probabilities()
+
+    def predict_proba_many(self, X: Examples) -> Floats:
+        """Return a row of probabilities for each row, in the order of `classes`, if the model `has_probabilities`."""
+        raise self._lack_of_probabilities()
+
     @property
     def task(self) -> Task:
         """What it predicts: "binary", "multiclass", "regression" or "tagging"."""
@@ -99,6 +107,11 @@ class Model(Guarded):
         return self
 
     @property
+    def classes(self) -> Any:
+        """The labels that it knows; of two, the negative comes first. A regressor has none."""
+        return self._guard.look(lambda: self._labels.classes)
+
+    @property
     def width(self) -> int:
         """How many features the model has."""
         raise NotImplementedError
@@ -127,6 +140,9 @@ class Model(Guarded):
     def n_updates(self) -> int:
         """Rounds on which the rule's update test fired."""
         return self._count("n_updates")
+
+    def _lack_of_probabilities(self) -> ParameterError:
+        return ParameterError(f'{self!r} has no probabilities; SGD(loss="logistic") has')
 
     def _copied_snapshot(self) -> dict[str, Any]:
         """Return the state between two rounds, in arrays of its own."""

@@ -44,7 +44,7 @@ class Call:
 
     def converted(self, X: Examples, columns: Columns, width: int | None) -> Rows:
         """Return the rows in these columns, which take in new names if the call learns."""
-        if self.is_learning and columns.is_named is not False:
+        if self.is_learning:
             mark = columns.mark()
             self.on_failure(lambda n_learnt: None if n_learnt else columns.rewind(mark))
         rows = columns.convert(X, width, learning=self.is_learning)

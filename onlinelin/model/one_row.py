@@ -114,7 +114,7 @@ def _read_list(x: Any, values: Any, number_types: Any) -> int:
 def _has_32_bits(vector: Any) -> bool:
     """A negative index is read as a huge one, which the loop refuses."""
     letter = vector_letter(vector)
-    return letter == _UNSIGNED or letter == _SIGNED  # noqa: SIM109
+    return (letter == _UNSIGNED) | (letter == _SIGNED)
 
 
 @jitable

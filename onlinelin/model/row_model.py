@@ -66,8 +66,8 @@ class RowModel(Model):
         return scores if self._has_many_scores else scores[:, 0]
 
     def predict_proba_one(self, x: Example) -> dict[Label, float]:
-        """Return the probability of each known label, if the model `has_probabilities`."""
-        self._require_probabilities()
+        if not self.has_probabilities:
+            raise self._lack_of_probabilities()
         if self._has_many_scores:
             return self._guard.look(self._probabilities_of_one, x)
         score = self.score_one(x)
@@ -80,8 +80,8 @@ class RowModel(Model):
         return {negative: unlikely, positive: likely} if score > 0 else {negative: likely, positive: unlikely}
 
     def predict_proba_many(self, X: Examples) -> Floats:
-        """Return a row of probabilities for each row, in the order of `classes`, if the model `has_probabilities`."""
-        self._require_probabilities()
+        if not self.has_probabilities:
+            raise self._lack_of_probabilities()
         return self._guard.share(self._probabilities, repeatable(X))
 
     def _add_tasks(self, X: Examples, call: Call) -> None:
@@ -212,10 +212,6 @@ class RowModel(Model):
         logits = self._logits(scores)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
-
-    def _require_probabilities(self) -> None:
-        if not self.has_probabilities:
-            raise ParameterError(f'{self!r} has no probabilities; SGD(loss="logistic") has')
 
 
 def new_record(n: int) -> Record:

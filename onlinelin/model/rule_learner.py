@@ -189,8 +189,6 @@ class Regressor(RuleLearner):
     It has no classes, and counts neither errors nor mistakes.
     """
 
-    classes: ClassVar[tuple[()]] = ()
-
     _head = REGRESSION
 
     def _new_labels(self) -> Labels:

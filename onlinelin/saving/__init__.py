@@ -1,12 +1,13 @@
 """Opening saved models, of this format or an earlier one. `model/archive.py` has the file's layout."""
 
-import importlib
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from onlinelin import catalog, features, kernels, links
 from onlinelin.errors import FileError
+from onlinelin.learners.multiclass import Multiclass, OneVsRest
 from onlinelin.model import archive
 from onlinelin.model.component import Component, freeze, thaw
 from onlinelin.saving import format_1
@@ -14,8 +15,12 @@ from onlinelin.saving import format_1
 Path = str | os.PathLike[str]
 Own = type | Sequence[type] | None
 
-# The only places where a file's class names are looked up.
-_MODULES = ("onlinelin", "onlinelin.kernels", "onlinelin.links", "onlinelin.features")
+# The only classes that a file can name.
+_CLASSES = {
+    **catalog.CLASSES,
+    **{kind.__name__: kind for kind in (Multiclass, OneVsRest)},
+    **{name: getattr(module, name) for module in (features, kernels, links) for name in module.__all__},
+}
 
 
 def load(path: Path, *, rule: Own = None, transform: Own = None, kernel: Callable[..., Any] | None = None) -> Any:
@@ -54,8 +59,6 @@ def _resolve(path: Path, classes: dict[str, type], kernel: Any, origin: str, nam
             advice = f"load(path, rule={name}) or load(path, transform={name})"
             raise FileError(f"{path} uses your own class {name!r}; pass it again, as {advice}")
         return classes[name]
-    for module in _MODULES:
-        kind = getattr(importlib.import_module(module), name, None)
-        if isinstance(kind, type) and issubclass(kind, Component):
-            return kind
-    raise FileError(f"{path} holds a {name!r}, which this onlinelin lacks; upgrade it")
+    if name not in _CLASSES:
+        raise FileError(f"{path} holds a {name!r}, which this onlinelin lacks; upgrade it")
+    return _CLASSES[name]

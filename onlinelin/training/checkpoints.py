@@ -7,8 +7,9 @@ from pathlib import Path
 
 from onlinelin.errors import FileError, Message, Option, require
 from onlinelin.io.sources import FilePath, name_of, status_of
-from onlinelin.model.saving import save
-from onlinelin.training import facts
+from onlinelin.model import archive
+from onlinelin.model.base import Model
+from onlinelin.saving import save
 from onlinelin.training.record import Record, Saved
 
 _MODEL = Option("model")
@@ -49,7 +50,7 @@ class Checkpoints:
         self._working = self._beside if saved.record.is_finished else source
         return saved
 
-    def save(self, model: facts.Model, record: Record, *, after_error: bool = False) -> Path:
+    def save(self, model: Model, record: Record, *, after_error: bool = False) -> Path:
         """Save a run, and return where. After an error, nothing new appears at the model's own path."""
         target = self._beside if after_error else self._working
         if record.is_finished:
@@ -71,5 +72,5 @@ def _require_replaceable(target: Path, inputs: Iterable[FilePath]) -> None:
     for name in inputs:
         is_same = os.path.samestat(target.stat(), status_of(name))
         require(not is_same, _MODEL, f" would overwrite the data in {name_of(name)}")
-    is_free = not _has_content(target) or facts.is_model_file(target)
+    is_free = archive.is_replaceable(target)
     require(is_free, _MODEL, f" would overwrite {target}, which is not a model; choose another name, or delete it")

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from onlinelin.errors import FileError, InputError, Message, OnlinelinError, Option
+from onlinelin.errors import FileError, InputError, Message, OnlinelinError, Option, TooWideError
 from onlinelin.evaluation import Progressive
 from onlinelin.io.checksum import Mark
 from onlinelin.io.examples import Examples
-from onlinelin.training import facts, planning
+from onlinelin.model.base import Model
+from onlinelin.training import planning
 from onlinelin.training.checkpoints import Checkpoints
 from onlinelin.training.feed import Feed, Interrupted
 from onlinelin.training.options import Recipe
@@ -174,7 +175,7 @@ class Epochs:
             raise lack_of_memory(plan.model, examples, self.labels) from None
         except OnlinelinError as error:
             self._is_whole = plan.model.n_seen == n_seen and not self.validation.delay
-            if can_restart and plan.grounds.widest is not None and facts.is_too_wide(error):
+            if can_restart and plan.grounds.widest is not None and isinstance(error, TooWideError):
                 raise Outgrown from None
             raise examples.locate(error) from None
         self._n_fed += len(examples)
@@ -235,10 +236,10 @@ class Epochs:
         return path
 
 
-def lack_of_memory(model: facts.Model, examples: Examples, labels: LabelSurvey) -> InputError:
+def lack_of_memory(model: Model, examples: Examples, labels: LabelSurvey) -> InputError:
     """Return the error for a model that could not be given the memory for these rows."""
     size = f"{model.width if isinstance(examples.X, list) else max(model.width, examples.X.shape[1]):,} features"
-    if facts.task(model) == "multiclass":
+    if model.task == "multiclass":
         size = f"{len(labels.counts):,} classes of {size}"
     advice = Message("hash the features into fewer columns with ", Option("hash_bits"))
     return InputError(Message(f"{examples.source}: there is not enough memory to learn {size}; ", advice))

@@ -7,8 +7,10 @@ from onlinelin import catalog, features
 from onlinelin.errors import FileError, Message, Option, ParameterError, require
 from onlinelin.io.examples import Examples
 from onlinelin.kernels import RBF
-from onlinelin.public import Multiclass, OneVsRest, PassiveAggressiveRegressor
-from onlinelin.training.facts import Model
+from onlinelin.learners.multiclass import Multiclass, OneVsRest
+from onlinelin.learners.passive_aggressive import PassiveAggressiveRegressor
+from onlinelin.model.base import Model
+from onlinelin.model.rule_learner import Classifier
 from onlinelin.training.feed import OPENING_ROWS, Feed
 from onlinelin.training.options import Learning, Recipe
 from onlinelin.training.survey import LabelSurvey, Survey
@@ -188,7 +190,7 @@ def _fits_full(n_outputs: int, width: int) -> bool:
     return width <= _WIDEST_FULL and n_outputs * (width + _PADDING) ** 2 <= _MOST_FULL_NUMBERS
 
 
-def _for_many_classes(learner: Model, classes: tuple[object, ...] | None, *, one_vs_rest: bool) -> Model:
+def _for_many_classes(learner: Classifier, classes: tuple[object, ...] | None, *, one_vs_rest: bool) -> Model:
     if not one_vs_rest:
         try:
             return Multiclass(learner, classes=classes)

@@ -14,8 +14,8 @@ from onlinelin.io.options import Options, Reading, given
 from onlinelin.io.reading import read_batches
 from onlinelin.io.schemas import schema_of_numbers
 from onlinelin.io.sources import Control, FilePath
+from onlinelin.model.base import Model
 from onlinelin.training import remarks
-from onlinelin.training.facts import Model
 from onlinelin.training.options import require_known, require_path
 from onlinelin.training.record import Record, Saved
 from onlinelin.training.reporting import OnNote, Reporter
@@ -77,7 +77,7 @@ def options_for(model: Model, record: Record | None, overrides: Mapping[str, Any
     elif not isinstance(model, Pipeline) and "label" not in overrides:
         names = model.feature_names
         if names and all(isinstance(name, str) and "=" not in name for name in names):
-            schema = schema_of_numbers(names)
+            schema = schema_of_numbers(list(map(str, names)))
     return Options(**{**inherited, "schema": schema, "any_index": is_hashed, **overrides})
 
 

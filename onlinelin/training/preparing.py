@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from onlinelin import catalog
 from onlinelin.io.examples import Examples, concatenate
 from onlinelin.io.sources import FilePath
+from onlinelin.model.base import Model
 from onlinelin.training import planning
-from onlinelin.training.facts import Model
 from onlinelin.training.feed import Feed
 from onlinelin.training.options import Recipe, require_path
 

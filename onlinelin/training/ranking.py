@@ -10,9 +10,9 @@ from onlinelin.errors import OnlinelinError
 from onlinelin.evaluation import Metrics, Progressive
 from onlinelin.io.examples import Examples
 from onlinelin.io.sources import FilePath
+from onlinelin.model.base import Model
 from onlinelin.training import planning
 from onlinelin.training.epochs import lack_of_memory
-from onlinelin.training.facts import Model
 from onlinelin.training.feed import Feed
 from onlinelin.training.options import Recipe, require_path
 from onlinelin.training.reporting import OnProgress, Progress, Reporter

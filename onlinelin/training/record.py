@@ -9,8 +9,8 @@ from onlinelin.errors import FileError
 from onlinelin.io.checksum import Mark
 from onlinelin.io.options import Schema
 from onlinelin.io.sources import FilePath
-from onlinelin.model.saving import load_with_run
-from onlinelin.training.facts import Model
+from onlinelin.model.base import Model
+from onlinelin.saving import load_with_run
 from onlinelin.training.options import Recipe
 from onlinelin.training.planning import Grounds
 

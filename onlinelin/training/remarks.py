@@ -10,7 +10,7 @@ from onlinelin.errors import FileError, Message, Option
 from onlinelin.io.examples import Examples
 from onlinelin.io.options import Schema
 from onlinelin.io.schemas import CATEGORY
-from onlinelin.training.facts import Model
+from onlinelin.model.base import Model
 
 FEWEST_ROWS = 50
 """Fewer rows than this say little about a file."""

@@ -13,7 +13,8 @@ from onlinelin.io.options import Options, given
 from onlinelin.io.reading import read_batches
 from onlinelin.io.schemas import label_column
 from onlinelin.io.sources import Control, FilePath, name_of
-from onlinelin.training import facts, planning, remarks
+from onlinelin.model.base import Model
+from onlinelin.training import planning, remarks
 from onlinelin.training.checkpoints import Checkpoints
 from onlinelin.training.epochs import AlreadyLearnt, Epochs, InputChanged
 from onlinelin.training.feed import Feed, Interrupted, is_file
@@ -32,7 +33,7 @@ _LEAST_PATIENCE = 0.2
 class Run:
     """What `train` returns."""
 
-    model: facts.Model
+    model: Model
     metrics: Metrics
     """The scores of the guess that was made for each row before it was first learnt."""
     notes: list[str]
@@ -140,7 +141,7 @@ class _Job:
         record = finished.record if finished else None
         with self._feed(recipe, record.mark if record else None) as feed:
             try:
-                return self._played(Plan(start.model, Grounds(facts.task(start.model))), recipe, feed)
+                return self._played(Plan(start.model, Grounds(start.model.task)), recipe, feed)
             except AlreadyLearnt:
                 assert finished and record
                 return self._played(Plan(finished.model, Grounds(record.grounds.task)), record.recipe, feed, record)
@@ -199,7 +200,7 @@ class _Job:
 
         def attempt(survey: Survey) -> Epochs:
             plan = planning.plan(recipe.learner, recipe.learning, survey)
-            if self.test is not None and facts.has_fixed_width(plan.model):
+            if self.test is not None and plan.model.has_fixed_width:
                 for examples in read_batches(self.test, replace(recipe.reading, schema=survey.schema), Control()):
                     survey.widen(examples)
                 plan = planning.plan(recipe.learner, recipe.learning, survey)
@@ -210,7 +211,7 @@ class _Job:
 
         return planning.with_second_thoughts(feed, recipe, attempt)
 
-    def _continued(self, model: facts.Model, record: Record) -> Epochs:
+    def _continued(self, model: Model, record: Record) -> Epochs:
         if record.fingerprint and not (is_file(self.path) and record.fits_fingerprint(self.path)):
             raise InputChanged.of(name_of(self.path))
         with self._feed(replace(record.recipe, reading=_reading_again(record)), record.mark) as feed:
@@ -220,7 +221,7 @@ class _Job:
                 feed.expect_nothing()
                 return self._planned(feed, record.recipe)
 
-    def _tested(self, test: FilePath, model: facts.Model, record: Record) -> tuple[Metrics, set[Hashable]]:
+    def _tested(self, test: FilePath, model: Model, record: Record) -> tuple[Metrics, set[Hashable]]:
         """Return the scores on a test file, and its labels that the model cannot guess."""
         metrics = metrics_for(model)
         new: set[Hashable] = set()

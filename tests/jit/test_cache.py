@@ -109,8 +109,8 @@ def test_it_runs_without_numbas_private_parts_and_imports_nothing_heavy():
 import sys, numba.core.compiler
 del numba.core.compiler.CompileResult._rebuild, numba.core.compiler.CompileResult._reduce
 import onlinelin
-heavy = {"sklearn", "pandas", "matplotlib", "scipy.sparse", "pyarrow", "river", "dask"} & set(sys.modules)
 model = onlinelin.Perceptron()
+heavy = {"sklearn", "pandas", "matplotlib", "scipy.sparse", "pyarrow", "river", "dask"} & set(sys.modules)
 model.learn_many([[2.0]], [1])
 print(model.weights, heavy)
 """

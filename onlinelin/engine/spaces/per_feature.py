@@ -5,10 +5,10 @@ from functools import cache
 from typing import Any
 
 from onlinelin.engine.rows import Row, over_row
-from onlinelin.engine.rule import PUSH, WEIGHT, X, Rule
+from onlinelin.engine.rule import PUSH, WEIGHT, Rule, X
 from onlinelin.engine.spaces import Space, always_finite
 from onlinelin.engine.spaces.euclidean import SCALED, shrink
-from onlinelin.engine.state import Floats, State
+from onlinelin.engine.state import State
 from onlinelin.engine.step import Step
 from onlinelin.jit.compiler import Compiled, jitable
 from onlinelin.jit.fields import stack_array
