@@ -11,8 +11,10 @@ from onlinelin.engine.state import Floats
 from onlinelin.errors import require
 from onlinelin.features.transform import Transform
 from onlinelin.features.view import ViewTransform
+from onlinelin.jit.compiler import Compiled
 from onlinelin.model.call import Call
 from onlinelin.model.component import thaw
+from onlinelin.model.guard import Guard
 from onlinelin.model.row_model import RowModel
 
 
@@ -48,6 +50,7 @@ class Pipeline(RowModel):
         self._views: tuple[ViewTransform, ...] = self.features[n_steps:]
         self._steps_have_state = any(step.has_state for step in self._steps)
         self._rest = Pipeline(self._views, self.learner) if self._steps and self._views else self.learner
+        self._use_guard(self._guard)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in ("features", "learner"):
@@ -121,6 +124,13 @@ class Pipeline(RowModel):
     def _logits(self, scores: Floats) -> Floats:
         return self.learner._logits(scores)
 
+    def _use_guard(self, guard: Guard) -> None:
+        """A lone step that can transform an example at once hands it straight to the shortcuts of the rest."""
+        super()._use_guard(guard)
+        steps = vars(self).get("_steps", ())
+        if len(steps) == 1 and type(steps[0])._at_once is not Transform._at_once:
+            self._quick_learn, self._quick_score = _shortcuts_through(steps[0], self._rest)
+
     def _learn_one(self, x: Example, y: Label, weight: float) -> Any:
         if not self._steps:
             return super()._learn_one(x, y, weight)
@@ -188,3 +198,17 @@ class Pipeline(RowModel):
             call.undo(0)
             raise
         return X.public() if type(X) is Rows else X
+
+
+def _shortcuts_through(step: Transform, rest: RowModel) -> tuple[Compiled, Compiled]:
+    at_once = step._at_once
+
+    def learn(door: object, x: Example, y: Label, weight: float) -> Any:
+        x = at_once(x)
+        return NotImplemented if x is None else rest._quick_learn(rest._door, x, y, weight)
+
+    def score(door: object, x: Example, wanted: Any) -> Any:
+        x = at_once(x)
+        return NotImplemented if x is None else rest._quick_score(rest._door, x, wanted)
+
+    return learn, score

@@ -51,6 +51,13 @@ class Transform(Guarded):
         """Whether learning changes it."""
         return type(self).learn_one is not Transform.learn_one
 
+    def _at_once(self, x: Example) -> Example | None:
+        """Return an example transformed, if learning it would change nothing here; else None. It holds no guard.
+
+        Only a compiled shortcut gets the result, and that declines whatever is not plain finite numbers.
+        """
+        return None
+
     def _one(self, x: Example, call: Call | None) -> Example:
         """Transform one example, in whichever form the next step takes most quickly. With a call, learn from it."""
         if type(x) is Rows:
