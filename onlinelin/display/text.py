@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+_SPELLING = "\u200c\u200d\u00a0\u202f\u3000"  # joiners and spaces that words are spelt with, and that command nothing
+
 
 def printable(value: Any) -> str:
     """Text with control characters spelt out, so that a name or a label cannot command the terminal."""
     text = str(value)
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() or letter in _SPELLING else ascii(letter)[1:-1] for letter in text)
 
 
 def cell(value: Any) -> str:
