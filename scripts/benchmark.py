@@ -12,7 +12,7 @@ import os
 import warnings
 from pathlib import Path
 
-SUITES = ("core", "family", "grid", "scaling", "text", "files", "pipes", "sequences", "mixing", "checks")
+SUITES = ("core", "family", "grid", "scaling", "text", "files", "tables", "pipes", "sequences", "mixing", "checks")
 
 
 def main() -> None:

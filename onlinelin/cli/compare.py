@@ -6,7 +6,7 @@ import typer
 
 from onlinelin import training
 from onlinelin.cli.arguments import File, Json, help_of, keywords, with_groups
-from onlinelin.cli.console import counters, note, print_json, progress_bar
+from onlinelin.cli.console import counters, described, note, print_json, progress_bar
 from onlinelin.errors import Message
 from onlinelin.io import Reading
 from onlinelin.training import Comparison, Learning, Validation
@@ -40,7 +40,7 @@ def compare(
 
 def _as_json(comparison: Comparison) -> dict[str, object]:
     ranking = [
-        {"name": name, "learner": repr(model), **counters(model), "progressive": metrics.overall()}
+        {"name": name, "learner": described(model), **counters(model), "progressive": metrics.overall()}
         for name, model, metrics in comparison.ranking
     ]
     return {

@@ -9,6 +9,7 @@ import shlex
 import signal
 import sys
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from types import FrameType
@@ -19,10 +20,20 @@ import typer
 from onlinelin.cli.arguments import flag
 from onlinelin.display.text import printable
 from onlinelin.errors import Message, OnlinelinError, Option
+from onlinelin.features import Pipeline
+from onlinelin.features.table import Table, table_of
 from onlinelin.model.base import Model
 from onlinelin.training import Progress
 from onlinelin.training.reporting import OnProgress
 
+_KINDS = {
+    "number": "of numbers",
+    "category": "of categories",
+    "date": "of dates",
+    "text": "of text",
+    "unknown": "empty",
+    "ignored": "left out",
+}
 _Handler = Callable[[int, FrameType | None], None] | signal.Handlers
 
 
@@ -79,6 +90,26 @@ def note(text: str) -> None:
 
 def print_json(value: object) -> None:
     print(json.dumps(_plain(value), allow_nan=False))
+
+
+def described(model: Model) -> str:
+    """Return a model as it would be written, without its table, whose columns may be many."""
+    if not (type(model) is Pipeline and model.features and isinstance(model.features[0], Table)):
+        return repr(model)
+    steps = model.features[1:]
+    return f"Pipeline(features={steps!r}, learner={model.learner!r})" if steps else repr(model.learner)
+
+
+def column_kinds(model: Model) -> dict[str, str]:
+    """Return what each of a model's columns holds, if it has a table."""
+    table = table_of(model)
+    return {str(name): kind for name, kind in table.kinds.items() if name != table.label} if table else {}
+
+
+def tally(kinds: dict[str, str]) -> str:
+    """Return how many columns there are of each kind."""
+    counts = Counter(kinds.values())
+    return ", ".join(f"{counts[kind]:,} {phrase}" for kind, phrase in _KINDS.items() if counts[kind])
 
 
 def counters(model: Model) -> dict[str, object]:

@@ -7,7 +7,7 @@ import numpy as np
 import typer
 
 from onlinelin.cli.arguments import Json
-from onlinelin.cli.console import counters, note, print_json
+from onlinelin.cli.console import column_kinds, counters, described, note, print_json, tally
 from onlinelin.display.text import table
 from onlinelin.features import Pipeline
 from onlinelin.training.record import Saved
@@ -24,7 +24,11 @@ def inspect(
         note(text)
     learner = saved.model.learner if isinstance(saved.model, Pipeline) else saved.model
     parameters = (learner.wrapped or learner).parameters
-    facts = {"learner": repr(saved.model), "parameters": parameters, **counters(saved.model)}
+    facts = {"learner": described(saved.model), "parameters": parameters, **counters(saved.model)}
+    if kinds := column_kinds(saved.model):
+        facts["columns"] = kinds if json else tally(kinds)
+    if learner.task == "binary" and len(learner.classes) == 2:
+        facts["positive"] = learner.classes[1]
     if hasattr(learner, "support"):
         facts["n_stored"] = learner.support.shape[0]
     if saved.record and not saved.record.is_finished:

@@ -9,7 +9,16 @@ import typer
 
 from onlinelin import training
 from onlinelin.cli.arguments import File, Json, help_of, keywords, with_groups
-from onlinelin.cli.console import counters, note, print_json, progress_bar, stop_on_signals
+from onlinelin.cli.console import (
+    column_kinds,
+    counters,
+    described,
+    note,
+    print_json,
+    progress_bar,
+    stop_on_signals,
+    tally,
+)
 from onlinelin.display.text import table
 from onlinelin.io import Reading
 from onlinelin.training import Interrupted, Learning, Run, Validation
@@ -73,9 +82,11 @@ def _farewell(interruption: BaseException, model: Path | None) -> str:
 
 def _as_json(run: Run, model: Path | None, seconds: float) -> dict[str, object]:
     results = {
-        "learner": repr(run.model),
+        "learner": described(run.model),
         "task": run.task,
         "label": run.label,
+        "columns": column_kinds(run.model),
+        "decisions": [text for text in run.notes if text not in run.caveats],
         **counters(run.model),
         "n_missing": run.n_missing,
         "progressive": run.metrics.overall(),
@@ -90,9 +101,11 @@ def _as_json(run: Run, model: Path | None, seconds: float) -> dict[str, object]:
 
 def _facts(run: Run, path: Path | None) -> str:
     model = run.model
-    facts: list[tuple[str, object]] = [("learner", repr(model))]
+    facts: list[tuple[str, object]] = [("learner", described(model))]
     if run.label:
         facts.append(("label", run.label))
+    if kinds := column_kinds(model):
+        facts.append(("columns", tally(kinds)))
     facts += [("rows", model.n_seen), ("features", model.width)]
     if classes := model.classes:
         shown = ", ".join(map(str, classes[:_MOST_CLASSES_SHOWN]))

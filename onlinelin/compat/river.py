@@ -3,11 +3,14 @@
 import copy
 import pickle
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import onlinelin as ol
+from onlinelin.data.frames import as_frame
 from onlinelin.errors import require
 from onlinelin.extras import import_extra
+from onlinelin.features.table import table_of
 
 import_extra("river", "river")
 
@@ -33,16 +36,18 @@ class _Adapter:
         return self.model.predict_one(x)
 
     def learn_many(self, X: Any, y: Any, w: Any = None) -> None:
-        self.model.learn_many(_named(X), y, weight=w, trace=False)
+        self.model.learn_many(_named(X, self.model), y, weight=w, trace=False)
 
     def predict_many(self, X: Any) -> Any:
         return import_extra("pandas", "river").Series(
-            self.model.predict_many(_named(X)), index=getattr(X, "index", None)
+            self.model.predict_many(_named(X, self.model)), index=getattr(X, "index", None)
         )
 
 
-def _named(frame: Any) -> Any:
+def _named(frame: Any, model: ol.Model) -> Any:
     """In River a column may come and go, as a dict's key may."""
+    if table_of(model):
+        return replace(as_frame(frame), is_complete=False)
     values = frame.to_numpy()
     return ol.NamedRows(values, list(frame.columns)) if values.dtype.kind in "biuf" else frame
 

@@ -1,6 +1,6 @@
 """Any learner as a scikit-learn estimator. It needs the `sklearn` extra."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, ClassVar, Self
 
@@ -10,6 +10,7 @@ import onlinelin as ol
 from onlinelin.errors import require
 from onlinelin.extras import import_extra
 from onlinelin.features import Pipeline
+from onlinelin.features.table import table_of
 from onlinelin.model.component import Component
 
 import_extra("sklearn", "sklearn")
@@ -18,7 +19,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa:
 from sklearn.utils import check_random_state, compute_class_weight  # noqa: E402
 from sklearn.utils.metaestimators import available_if  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
-from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data  # noqa: E402
 
 _RESHUFFLED_VALUES = 2**18  # larger data is shuffled once, and then each pass visits its parts in a new order
 _PARTS = 16
@@ -58,11 +59,20 @@ class _Adapter(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        if self._takes_raw_rows:
+            tags.input_tags.allow_nan = True
+            tags.input_tags.categorical = True
+            tags.input_tags.string = True
+            tags.input_tags.dict = True
         return tags
 
     @property
     def _learner(self) -> Any:
         return self._default if self.learner is None else self.learner
+
+    @property
+    def _takes_raw_rows(self) -> bool:
+        return isinstance(self._learner, ol.Model) and table_of(self._learner) is not None
 
     def _validated(self, X: Any, y: Any = "no_validation", *, reset: bool = False) -> Any:
         """The learner itself refuses values that are not finite, in the pass that uses them."""
@@ -74,16 +84,27 @@ class _Adapter(BaseEstimator):
         if is_plain and has_plain_labels and len(X) and not reset and not hasattr(self, "feature_names_in_"):
             return (X, y) if has_labels else X  # scikit-learn's checks would take longer than a small batch
         numeric = {"y_numeric": isinstance(self, RegressorMixin)} if has_labels else {}
+        if self._takes_raw_rows and _is_raw(X):
+            return self._validated_raw(X, y, reset, numeric)
         return validate_data(
             self,
             X,
             y,
             reset=reset,
             accept_sparse="csr",
-            dtype=[np.float64, np.float32],
+            dtype=None if self._takes_raw_rows else [np.float64, np.float32],
             ensure_all_finite=False,
             **numeric,
         )
+
+    def _validated_raw(self, X: Any, y: Any, reset: bool, numeric: dict[str, bool]) -> Any:
+        """A table matches columns by name, and says itself what is wrong with them."""
+        if numeric:
+            y = validate_data(self, y=y, reset=reset, **numeric)
+            check_consistent_length(X, y)
+        if reset and not isinstance(X, list):
+            validate_data(self, X, reset=True, skip_check_array=True)
+        return (X, y) if numeric else X
 
     @contextmanager
     def _starting_afresh(self) -> Iterator[None]:
@@ -153,12 +174,14 @@ class _Adapter(BaseEstimator):
         parts: list[Any] = []
         while not self.shuffle:
             yield [(None, X, y, weights)]
-        is_small = (X.nnz if hasattr(X, "nnz") else X.size) <= _RESHUFFLED_VALUES
+        is_small = _n_values(X) <= _RESHUFFLED_VALUES
         while True:
             if is_small or not parts:
                 pieces = np.array_split(rng.permutation(len(y)), 1 if is_small else _PARTS)
                 parts = [
-                    (rows, X[rows], y[rows], None if weights is None else weights[rows]) for rows in pieces if len(rows)
+                    (rows, _taken(X, rows), y[rows], None if weights is None else weights[rows])
+                    for rows in pieces
+                    if len(rows)
                 ]
             yield [parts[i] for i in rng.permutation(len(parts))]
 
@@ -324,6 +347,27 @@ class Regressor(RegressorMixin, _Adapter):
 
     def _losses(self, trace: ol.Trace, y: Any) -> Any:
         return np.abs(trace.scores - y) / (np.std(y) or 1.0)
+
+
+def _is_raw(X: Any) -> bool:
+    """Return whether rows would lose their names, or their cells' types, as an array."""
+    return hasattr(type(X), "columns") or (
+        isinstance(X, list) and len(X) > 0 and isinstance(X[0], Mapping | list | str)
+    )
+
+
+def _n_values(X: Any) -> int:
+    if isinstance(X, list):
+        return len(X) * len(X[0])
+    return X.nnz if hasattr(type(X), "nnz") else X.shape[0] * X.shape[1]
+
+
+def _taken(X: Any, rows: Any) -> Any:
+    if isinstance(X, list):
+        return [X[row] for row in rows]
+    if hasattr(type(X), "iloc"):
+        return X.iloc[rows]
+    return X.take(rows) if hasattr(type(X), "column_names") else X[rows]
 
 
 def _for_classes(model: Any, classes: Any) -> Any:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onlinelin.data import gathering, matrices
+from onlinelin.data.frames import distinct_names
+from onlinelin.data.gathering import USE_TABLE
 from onlinelin.data.inputs import Examples, Kind, Rows, column_names, kind_of, plain_example
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.data.vocabulary import Name, Vocabulary, plain_name
@@ -72,6 +74,7 @@ class Columns:
         if not isinstance(snapshot["vocabulary"], Vocabulary):
             raise ValueError("it has no list of feature names")
         self.vocabulary = snapshot["vocabulary"]
+        self.vocabulary.is_held = True
         self.is_named = snapshot["is_named"]
         self.required = list(snapshot["required"])
 
@@ -112,6 +115,7 @@ class Columns:
             self.is_named = rows.vocabulary is not None
             if rows.vocabulary is not None:
                 self.vocabulary = rows.vocabulary
+                self.vocabulary.is_held = True
         return rows
 
     def _check(self, rows: Rows, width: int | None, may_grow: bool) -> None:
@@ -138,29 +142,34 @@ class Columns:
         if not examples:
             return Rows(Batch(np.zeros((0, width)), None, None, 0, width), self.names)
         if not set(map(type, examples)) <= {dict, list, tuple, np.ndarray} and not np.isscalar(examples[0]):
-            examples = [_plain(x, number) for number, x in enumerate(examples)]
+            examples = [plain_at(x, number) for number, x in enumerate(examples)]
         if isinstance(examples[0], Mapping):
             return Rows(gathering.gather(examples, self.vocabulary, learning=learning), self.vocabulary)
         if hasattr(examples[0], "tocsr"):
-            return Rows(matrices.from_sparse(_stacked(examples)))
+            return Rows(matrices.from_sparse(stacked(examples)))
         return Rows(matrices.from_array(examples))
 
     def _from_frame(self, frame: Any, width: int, learning: bool) -> Batch:
-        given = column_names(frame)
-        names = given if set(map(type, given)) <= {str} else list(map(plain_name, given))
+        names = distinct_names(frame)
         present = set(names)
-        if len(present) < len(names):
-            twice = next(name for name in names if names.count(name) > 1)
-            raise InputError(f"the data frame has two columns named {twice!r}")
         if not present.issuperset(self.required):
             lacking = next(name for name in self.required if name not in present)
             raise InputError(f"the data frame lacks the column {lacking!r}, which the model was trained with")
-        values = matrices.frame_values(frame, given)
+        self._refuse_categories(present)
+        values = matrices.frame_values(frame, column_names(frame))
         learning = learning and len(values) > 0
         if learning:
             self.required = self.required or names
         places, end = self._places(names, len(self.vocabulary), learning)
         return matrices.spread(values, places, max(width, end))
+
+    def _refuse_categories(self, names: set[Name]) -> None:
+        """Refuse a frame's new column if the model has learnt it as categories, from rows that were encoded."""
+        if self.required or not (unseen := names.difference(self.vocabulary.numbers)):
+            return
+        for name in self.vocabulary.names:
+            if isinstance(name, str) and (column := name.partition("=")[0]) in unseen:
+                raise InputError(f"the model has the column {column!r} as features such as {name!r}{USE_TABLE}")
 
     def _from_named_rows(self, rows: NamedRows, width: int, learning: bool) -> Batch:
         if rows.texts is not None:
@@ -207,7 +216,8 @@ class Columns:
         return places, first_free + len(new)
 
 
-def _plain(x: Any, number: int) -> Any:
+def plain_at(x: Any, number: int) -> Any:
+    """Return the example that has this number in a list, in a plain form."""
     try:
         x = plain_example(x)
     except InputError as error:
@@ -215,7 +225,7 @@ def _plain(x: Any, number: int) -> Any:
     return x[0] if isinstance(x, NamedRows) else x
 
 
-def _stacked(rows: list[Any]) -> Any:
+def stacked(rows: list[Any]) -> Any:
     from scipy import sparse
 
     for number, row in enumerate(rows):

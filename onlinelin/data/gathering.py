@@ -20,6 +20,7 @@ from onlinelin.jit.unpacking import Form, form_of, unpacker
 
 _KEY_TYPES = cpython.addresses_of((*cpython.NUMBER_TYPES, type(None), np.str_))
 NUMBER_TYPES = cpython.addresses_of(cpython.NUMBER_TYPES)
+USE_TABLE = "; for text, categories, dates and missing cells, use Pipeline(features.Table(), learner)"
 
 
 class Lookup(NamedTuple):
@@ -186,7 +187,7 @@ def as_number(value: Any, name: Any, row: int) -> float:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if not isinstance(value, numbers.Real | Decimal | np.bool_) or isinstance(value, np.timedelta64):
-        raise InputError(f"feature {name!r} is {value!r:.60}, which is not a real number", row)
+        raise InputError(f"feature {name!r} is {value!r:.60}, which is not a real number{USE_TABLE}", row)
     try:
         number = float(value)
     except OverflowError:
@@ -194,5 +195,5 @@ def as_number(value: Any, name: Any, row: int) -> float:
     except (TypeError, ValueError):
         raise InputError(f"feature {name!r} is {value!r:.60}, which is not a real number", row) from None
     if not abs(number) < np.inf:
-        raise InputError(f"feature {name!r} is {'NaN' if number != number else 'infinite'}", row)
+        raise InputError(f"feature {name!r} is {f'NaN{USE_TABLE}' if number != number else 'infinite'}", row)
     return number

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onlinelin.data.named_rows import NamedRows
-from onlinelin.data.vocabulary import Vocabulary
+from onlinelin.data.vocabulary import Name, Vocabulary
 from onlinelin.engine.batch import Batch
 from onlinelin.errors import InputError
 
@@ -25,11 +25,17 @@ class Rows(NamedTuple):
     """The names of the columns, unless the features are positional."""
     is_vetted: bool = False
     """Whether all values are known to be fit to learn from."""
+    unseen: Sequence[Name] = ()
+    """In a prediction, the names of the columns past the vocabulary's end, if they are known."""
+    has_gaps: bool = False
+    """Whether an entry that positional sparse rows lack is a missing cell, rather than a zero."""
 
     def public(self) -> Any:
         """Return them as an array, a CSR array or `NamedRows`."""
         matrix = self.batch.matrix()
-        return matrix if self.vocabulary is None else NamedRows(matrix, self.vocabulary.names)
+        if self.vocabulary is None:
+            return matrix
+        return NamedRows(matrix, [*self.vocabulary.names, *self.unseen] if self.unseen else self.vocabulary.names)
 
 
 class Kind(enum.Enum):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.data.gathering import as_number
+from onlinelin.data.gathering import USE_TABLE, as_number
 from onlinelin.data.inputs import Rows, unmasked
 from onlinelin.engine.batch import Batch, sparse_batch
 from onlinelin.engine.stage import BAD_INDICES
@@ -46,7 +46,7 @@ def frame_values(frame: Any, names: list[Any]) -> Any:
     kinds = frame.schema.types if hasattr(type(frame), "column_names") else frame.dtypes
     for name, kind in zip(names, kinds, strict=True):
         if not isinstance(kind, np.dtype) and str(kind).lower().startswith(_NOT_AMOUNTS):
-            raise InputError(f"the column {name!r} holds {kind}, not numbers")
+            raise InputError(f"the column {name!r} holds {kind}, not numbers{USE_TABLE}")
     if hasattr(frame, "to_numpy") and (values := frame.to_numpy()).dtype.kind in _NUMERIC:
         return values
     columns = [_numeric(np.asarray(frame[name])[:, None], [name]) for name in names]
@@ -85,7 +85,7 @@ def vetted(rows: Rows) -> Rows:
         refusal = batch.first_refusal()
     if refusal:
         raise _blame(rows._replace(batch=batch), refusal.row)
-    return Rows(batch, rows.vocabulary, is_vetted=True)
+    return rows._replace(batch=batch, is_vetted=True)
 
 
 def canonical(batch: Batch) -> Batch:
@@ -120,10 +120,11 @@ def _blame(rows: Rows, row: int) -> InputError:
     if rows.vocabulary is None:
         feature = f"feature {column}"
     else:
-        feature = f"feature {rows.vocabulary.names[column]!r}" if column < len(rows.vocabulary) else "a new feature"
+        names = [*rows.vocabulary.names, *rows.unseen]
+        feature = f"feature {names[column]!r}" if column < len(names) else "a new feature"
     if math.isfinite(value):
         return InputError(f"{feature} is {value:g}, so ‖x‖² overflows", row)
-    return InputError(f"{feature} is {'NaN' if math.isnan(value) else 'infinite'}", row)
+    return InputError(f"{feature} is NaN{USE_TABLE}" if math.isnan(value) else f"{feature} is infinite", row)
 
 
 def _numeric(array: Any, names: Sequence[Any]) -> Any:

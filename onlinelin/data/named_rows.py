@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from onlinelin.data.cells import Cells
+
 
 @dataclass(frozen=True, eq=False)
 class NamedRows:
@@ -18,6 +20,8 @@ class NamedRows:
     """A name for each column. The batches of one stream share this list, which grows."""
     texts: list[str] | None = None
     """Each row's free text, for `features.BagOfWords`."""
+    cells: Cells | None = None
+    """A table's rows as its file has them, which `features.Table` reads in place of the matrix."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -31,7 +35,8 @@ class NamedRows:
         if isinstance(rows, int | np.integer):
             return self[[range(len(self))[rows]]].to_dicts()[0]
         texts = None if self.texts is None else np.array(self.texts, object)[rows].tolist()
-        return NamedRows(self.matrix[rows], self.names, texts)
+        cells = self.cells and self.cells[rows if isinstance(rows, slice) else np.arange(len(self))[rows]]
+        return NamedRows(self.matrix[rows], self.names, texts, cells)
 
     def __iter__(self) -> Any:
         return iter(self.to_dicts())

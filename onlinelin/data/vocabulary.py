@@ -4,7 +4,7 @@ import datetime
 import enum
 import math
 import numbers
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -40,6 +40,8 @@ class Vocabulary:
 
     def __init__(self, names: Iterable[Name] = ()) -> None:
         self.numbers: dict[Name, int] = {}
+        self.is_held = False
+        """Whether some part keeps state by these numbers. Otherwise whoever made them may forget them."""
         self._listed: list[Name] = []
         self._recent: RecentKeys | None = None
         self._marks = np.zeros(0, np.uint8)
@@ -78,6 +80,14 @@ class Vocabulary:
             self._reserve_marks(number + 1)
             self._marks[number] = INDICATOR
         return number
+
+    def extend(self, names: Sequence[Name], are_indicators: Sequence[bool]) -> None:
+        """Number these names, which are all new."""
+        start = len(self)
+        self.numbers.update(zip(names, range(start, start + len(names)), strict=True))
+        if any(are_indicators):
+            self._reserve_marks(len(self))
+            self._marks[start : len(self)] = np.where(are_indicators, INDICATOR, AMOUNT)
 
     def marks(self, room: int) -> Any:
         """Return each name's mark, with room for this many. A name that holds "=" may be an indicator."""

@@ -1,4 +1,4 @@
-"""Iterative parameter mixing (McDonald, Hall and Mann 2010). `train` needs the `dask` extra; `merge` does not."""
+"""Iterative parameter mixing (McDonald, Hall and Mann 2010). A cluster needs the `dask` extra."""
 
 from onlinelin.distributed.cluster import train
 from onlinelin.distributed.merging import merge

@@ -13,6 +13,9 @@ from onlinelin.errors import require
 from onlinelin.model.base import Model
 
 _CURVE_POINTS = 400
+_MARKS = frozenset("BIESLU")
+_CONTINUING = frozenset("IEL")
+_ENDING = frozenset("ESLU")
 
 
 class Metrics:
@@ -180,19 +183,24 @@ class _Tagging(Metrics):
         return super().overall() | ({"chunk_f1": float(_f1(*self._chunks))} if self._marks_chunks() else {})
 
     def _marks_chunks(self) -> bool:
-        return any(str(tag)[:2] in ("B-", "I-") for tag in self._labels.classes)
+        return any(chunks([tag]) for tag in self._labels.classes)
 
 
 def chunks(tags: Sequence[str | None]) -> set[tuple[int, int, str]]:
-    """The (start, stop, type) of each chunk, as CoNLL-2000 scores them: an I- with no chunk open begins one."""
-    found, start, kind = set(), 0, None
+    """The (start, stop, type) of each chunk, in IOB, IOE, IOBES or BILOU. An I- with no chunk open begins one."""
+    found = set()
+    start = 0
+    kind = None
+    has_ended = False
     for position, tag in enumerate([*tags, "O"]):
         mark, _, own = str(tag).partition("-")
-        if kind is not None and (mark not in ("I", "E") or own != kind):
+        if kind is not None and (has_ended or mark not in _CONTINUING or own != kind):
             found.add((start, position, kind))
             kind = None
-        if kind is None and own and mark in ("B", "I", "E", "S"):
-            start, kind = position, own
+        if kind is None and own and mark in _MARKS:
+            start = position
+            kind = own
+        has_ended = mark in _ENDING
     return found
 
 

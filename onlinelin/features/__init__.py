@@ -3,7 +3,8 @@
 from onlinelin.features.hashing import Hasher
 from onlinelin.features.pipeline import Pipeline
 from onlinelin.features.standardizer import Standardizer
+from onlinelin.features.table import Table
 from onlinelin.features.transform import Transform
 from onlinelin.features.words import BagOfWords
 
-__all__ = ["BagOfWords", "Hasher", "Pipeline", "Standardizer", "Transform"]
+__all__ = ["BagOfWords", "Hasher", "Pipeline", "Standardizer", "Table", "Transform"]

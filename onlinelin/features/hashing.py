@@ -149,19 +149,20 @@ class Hasher(Transform):
             sizes = list(map(len, X))
             return self._from_dicts(X, sum(sizes), max(sizes, default=0))
         if kind is Kind.SPARSE:
-            return self._from_matrix(X, None)
+            return self._from_batch(_checked(X), None)
         if kind is Kind.NAMED and X.texts is None:
-            return self._from_matrix(X.matrix, X.names)
-        rows = Columns().convert(X, None, learning=True)
-        return self._from_matrix(rows.batch.matrix(), None if rows.vocabulary is None else rows.vocabulary.names)
+            return self._from_batch(_checked(X.matrix), X.names)
+        rows = X if kind is Kind.ROWS else Columns().convert(X, None, learning=True)
+        batch = rows.batch
+        if not (batch.is_sparse and batch.is_distinct and batch.starts[0] == 0):
+            batch = _checked(batch.matrix())
+        if rows.vocabulary is None:
+            return self._from_batch(batch, None)
+        names = rows.vocabulary.names
+        return self._from_batch(batch, [*names, *rows.unseen] if rows.unseen else names)
 
-    def _from_matrix(self, matrix: Any, names: list[Name] | None) -> Rows:
-        from scipy.sparse import csr_array
-
-        batch = matrices.from_sparse(csr_array(matrix))
+    def _from_batch(self, batch: Batch, names: list[Name] | None) -> Rows:
         indices = batch.indices[: batch.starts[-1]]
-        if len(indices) and indices.max() >= batch.width:
-            matrices.canonical(batch)  # this names the row
         if names is None:
             codes = indices.astype(np.uint64)
         elif len(indices) < batch.width:
@@ -183,6 +184,16 @@ class Hasher(Transform):
         ]
         sizes = list(map(len, plain))
         return self._from_dicts(plain, sum(sizes), max(sizes))
+
+
+def _checked(matrix: Any) -> Batch:
+    """Return a matrix as sparse rows whose indices are all in range."""
+    from scipy.sparse import csr_array
+
+    batch = matrices.from_sparse(csr_array(matrix))
+    if batch.starts[-1] and batch.indices[: batch.starts[-1]].max() >= batch.width:
+        matrices.canonical(batch)  # this names the row
+    return batch
 
 
 def _hashable(name: Any, row: int | None) -> str | int:

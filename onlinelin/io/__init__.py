@@ -1,4 +1,4 @@
-"""Read LIBSVM, Vowpal Wabbit, CSV, Parquet, JSON Lines and CoNLL files.
+"""Read LIBSVM, Vowpal Wabbit, CSV, ARFF, Parquet, JSON Lines and CoNLL files.
 
 A file may be plain, .gz, .bz2, .xz or .zip, and "-" is standard input. The options of each function are the fields
 of `Reading` and `Options`. A fault is a `FileError` that names the file and line.

@@ -13,6 +13,7 @@ from onlinelin.io.sources import NOT_UTF8, Source
 
 _BLOCK_BYTES = 2**20
 _BATCH = 1000
+_BLANKS = re.compile(r"[ \t]+")  # a no-break space may be in a token
 _UP_TO_BLANK_LINE = re.compile(rb"(?s).*(?:\n[ \t\r]*\n|\r[ \t]*\r\n?)")
 
 
@@ -70,8 +71,11 @@ def read_columns(source: Source, options: Options) -> Generator[Examples, None, 
 
     def parse(first: int, lines: list[str]) -> _Sentence | None:
         nonlocal width
-        rows = [line.split() for line in lines]
+        rows = [_BLANKS.split(line.strip(" \t")) for line in lines]
         if rows[0][0] == "-DOCSTART-":
+            first += 1
+            del rows[0]
+        if not rows:
             return None
         width = width or len(rows[0])
         if not schema:
@@ -91,11 +95,16 @@ def read_columns(source: Source, options: Options) -> Generator[Examples, None, 
 
 
 def read_universal(source: Source, options: Options) -> Generator[Examples, None, None]:
-    """Read CoNLL-U. The label is a field, "upos" by default. Ranges such as 3-4, and empty nodes, are not words."""
+    """Read CoNLL-U or CoNLL-X. The label is a field, "upos" by default. Ranges and empty nodes are not words."""
     import conllu
+
+    if options.schema and "inputs" in options.schema:  # the model took such a file as plain columns
+        return read_columns(source, options)
 
     schema = {"field": (options.schema or {}).get("field", str(options.label or "upos").lower())}
     fields = conllu.parser.DEFAULT_FIELDS
+    if schema["field"].isdecimal() and 1 <= int(schema["field"]) <= len(fields):
+        schema["field"] = fields[int(schema["field"]) - 1]
     as_written = dict.fromkeys(fields[1:], lambda values, position: values[position])
 
     def parse(first: int, lines: list[str]) -> _Sentence | None:

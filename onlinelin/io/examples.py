@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from onlinelin.data.cells import Cells, Frame, joined
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import DivergenceError, FileError, Message, OnlinelinError
 from onlinelin.io.checksum import Mark
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Matrix: TypeAlias = "np.ndarray | csr_array"
-Rows: TypeAlias = "csr_array | NamedRows | list[list[list[str]]]"
-"""Sparse rows, named rows, or sentences of tokens of feature names."""
+Rows: TypeAlias = "csr_array | NamedRows | Cells | list[list[list[str]]]"
+"""Sparse rows, named rows, a table's raw cells, or sentences of tokens of feature names."""
 Labels: TypeAlias = np.ndarray | list[list[str]] | None
 """A label for each row, or the tags of each sentence; None if they were not read."""
 
@@ -94,7 +95,7 @@ def concatenate(parts: Sequence[Examples]) -> Examples:
         weight=weight,
         tags=tags,
         n_missing=sum(part.n_missing for part in parts),
-        notes=tuple(chain.from_iterable(part.notes for part in parts)),
+        notes=tuple(dict.fromkeys(chain.from_iterable(part.notes for part in parts))),
     )
 
 
@@ -121,6 +122,8 @@ def _joined(parts: list[Any]) -> Any:
         return list(chain.from_iterable(parts))
     if isinstance(first, NamedRows):
         return _joined_named_rows(parts)
+    if isinstance(first, Cells):
+        return joined(parts)
     if all(isinstance(part, np.ndarray) and part.shape[1:] == first.shape[1:] for part in parts):
         return np.concatenate(parts)
     from scipy import sparse
@@ -133,8 +136,11 @@ def _joined(parts: list[Any]) -> Any:
 
 def _joined_named_rows(parts: list[NamedRows]) -> NamedRows:
     texts = _joined([part.texts for part in parts])
+    cells = None
+    if any(part.cells is not None for part in parts):
+        cells = joined([part.cells or _as_cells(part) for part in parts])
     if all(part.names is parts[0].names for part in parts):
-        return NamedRows(_joined([part.matrix for part in parts]), parts[0].names, texts)
+        return NamedRows(_joined([part.matrix for part in parts]), parts[0].names, texts, cells)
     from scipy.sparse import csr_array
 
     # A reader whose names will be hashed starts a new list now and then.
@@ -148,4 +154,8 @@ def _joined_named_rows(parts: list[NamedRows]) -> NamedRows:
         matrices.append(
             csr_array((own.data, places[id(part.names)][own.indices], own.indptr), (len(part), len(columns)))
         )
-    return NamedRows(_joined(matrices), list(columns), texts)
+    return NamedRows(_joined(matrices), list(columns), texts, cells)
+
+
+def _as_cells(rows: NamedRows) -> Cells:
+    return Frame(rows.names[: rows.shape[1]], rows.matrix.T, len(rows))

@@ -22,31 +22,51 @@ class _Sign(NamedTuple):
 
 # A file has the first of these that its first lines fit.
 _SIGNS = (
-    _Sign("jsonl", all, rb"\s*[{\[].*"),
-    _Sign("conllu", all, rb"[-.\d]+(\t[^\t]*){9}"),
-    _Sign("vw", any, rb"\s*(%s\s+){0,3}[^\s|,;]*\s?\|[^\s|]*[ \t]+[^\s|].*" % _NUMBER),
-    _Sign("libsvm", any, rb"\s*([^\s,;:]+\s+)?(qid:\d+\s+)?-?\d+:[^\s,;:]*(\s.*)?"),
-    _Sign("conll", all, rb"\S+([ \t]\S+)*[ \t]([BI]-\S+|O)\s*"),
+    _Sign("jsonl", all, rb"\s*([{\[].*|//.*|```\w*)"),
+    _Sign("vw", any, rb"\s*(%s\s+){0,3}[^\s|,;]*\s?(\|[^\s|]*[ \t]+)+[^\s|].*" % _NUMBER),
+    _Sign("libsvm", any, rb"\s*([^\s,;:]+\s+)?((qid|sid|cost):\S+\s+)*[-+]?[\d.]*\d:[^\s,;:]*(\s.*)?"),
+    _Sign("libsvm", any, rb"\s*\d+(,\d+)+(\s+\d+:%s)+\s*" % _NUMBER),  # with several labels, which its parser names
+    _Sign("conll", all, rb"\S+([ \t]\S+)*[ \t]([BIESLU]-\S+|O)\s*"),
     _Sign("libsvm", all, rb"\s*%s\s*" % _NUMBER),
 )
+_TEN_FIELDS = _Sign("conllu", all, rb"[-.\d]+(\t[^\t]*){9}")
+_TAG = re.compile(rb"[^a-z\d][^a-z]*")
+_ARFF = re.compile(rb"(?i)(?:\s*+%[^\r\n]*+)*+\s*@relation\s")
 
 
-def recognise(source: Source) -> str:
-    """Return the format that the file's name shows, or else its first lines."""
+def recognise(source: Source, *, may_be_lines: bool = False) -> str:
+    """Return the format that the file's name shows, or else its first lines, which may be bare texts for a model."""
     if source.head.startswith(b"PAR1"):
         return "parquet"
     suffixes = [suffix for suffix in PurePath(source.inner_name.lower()).suffixes if suffix not in _PACKINGS]
-    if suffixes and suffixes[-1] in _SUFFIXES:
-        return _SUFFIXES[suffixes[-1]]
+    named = _SUFFIXES.get(suffixes[-1]) if suffixes else None
+    if named not in (None, "conll"):
+        return named
     while not _first_lines(source.head[: end_of_lines(source.head)]) and source.extend_head():
         pass
-    lines = _first_lines(source.head if source.is_all_in_head else source.head[: end_of_lines(source.head)])
-    if not lines:
-        return "libsvm"
+    head = source.head if source.is_all_in_head else source.head[: end_of_lines(source.head)]
+    lines = _first_lines(head)
+    if may_be_lines:
+        return "jsonl" if lines and lines[0].lstrip().startswith(b'{"') else "csv"
+    if lines and _fits(_TEN_FIELDS, lines) and (named or b"\t_" in head):
+        return "conllu"
+    if named or not lines:
+        return named or "libsvm"
+    if _ARFF.match(head):
+        return "arff"
     for sign in _SIGNS:
-        if _fits(sign, lines) and (sign.format != "conllu" or b"\t_" in source.head):
+        if _fits(sign, lines):
             return sign.format
-    return "csv"
+    return "conll" if _are_tagged_sentences(head) else "csv"
+
+
+def _are_tagged_sentences(head: bytes) -> bool:
+    """Return whether blank lines part runs of lines that all have as many words, of which the last is a tag."""
+    lines = head.strip().splitlines()[:200]
+    rows = [line.split() for line in lines if line.strip()]
+    n_blank = len(lines) - len(rows)
+    is_regular = len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and all(_TAG.fullmatch(row[-1]) for row in rows)
+    return is_regular and 0 < n_blank < len(rows) - 1
 
 
 def _first_lines(text: bytes) -> list[bytes]:

@@ -1,16 +1,16 @@
 """How to read a file."""
 
 import string
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
 from onlinelin.errors import Option, require
 
-FORMATS = ("libsvm", "vw", "csv", "parquet", "jsonl", "conll", "conllu")
+FORMATS = ("libsvm", "vw", "csv", "arff", "parquet", "jsonl", "conll", "conllu")
 Column = str | int
 Schema = dict[str, Any]
-"""What a file's columns were taken to mean, in the form in which a model's file keeps it."""
+"""How a file was read, so that another is read the same way. For a table, it holds the `features.Table`."""
 
 _SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 
@@ -20,17 +20,19 @@ class Reading:
     """The options that describe a file. A column is given by its name, or by its number from 1.
 
     Args:
-        format: libsvm, vw, csv, parquet, jsonl, conll or conllu, if the name and first lines do not settle it.
+        format: libsvm, vw, csv, arff, parquet, jsonl, conll or conllu, if the name and first lines do not settle it.
         encoding: If not UTF-8.
         label: The label's column: by default the last, and for CoNLL-U, upos.
         text: Columns of free text, for a bag of words.
         categorical: Columns of categories, even if they look like numbers.
+        numeric: Columns of numbers, even if they look like ids or are stored as text.
         ignore: Columns to leave out.
-        missing: Markers of a missing cell, beside an empty one and NaN.
+        missing: Markers of a missing cell, beside an empty one; and among numbers, NA and its kin.
         ignore_case: Turn labels to lower case.
         separator: A character, tab or space.
         quote: A character, or none.
         decimal: The decimal mark: . or ,
+        day_first: Whether 1/2/2024 is in February, if the dates do not show it.
         header: Whether the first line names the columns.
         skip: How many lines are above the table.
     """
@@ -48,9 +50,11 @@ class Reading:
     decimal: str | None = None
     header: bool | None = None
     skip: int | None = None
+    numeric: Sequence[Column] = ()
+    day_first: bool | None = None
 
     def __post_init__(self) -> None:
-        for name in ("text", "categorical", "ignore", "missing"):
+        for name in ("text", "categorical", "numeric", "ignore", "missing"):
             value = getattr(self, name)
             object.__setattr__(self, name, (value,) if isinstance(value, str | int) else tuple(value or ()))
         object.__setattr__(self, "missing", tuple(map(str, self.missing)))
@@ -76,14 +80,14 @@ class Options(Reading):
         labelled: If not, labels may be absent, y is None, and a table's row of empty cells is kept.
         any_index: Allow LIBSVM indices past the limit, because they will be hashed.
         schema: `Examples.schema` of the training file, so that another table is read the same way.
-        kinds: The kinds that columns had when this same table was last read. Other columns may still appear.
+        keeps_cells: Give a table's raw cells, for the `features.Table` in the schema, and leave out its ids.
     """
 
     hash_bits: int | None = None
     labelled: bool = True
     any_index: bool = False
     schema: Schema | None = None
-    kinds: Mapping[str, str] | None = None
+    keeps_cells: bool = False
 
     @property
     def will_be_hashed(self) -> bool:

@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import PurePosixPath
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from onlinelin.io.streams import Decompressed, Pipe, Recoded, Stopped, Stream, d
 from onlinelin.limits import MAX_LINE_BYTES
 
 FilePath = str | os.PathLike[str]
+Data = Any
+"""A path, "-" for standard input, a data frame or a list of dicts."""
+IN_MEMORY = "the data"
 NOT_UTF8 = Message("the text is not UTF-8; name its encoding with ", Option("encoding"))
 _HEAD_BYTES = 2**20
 
@@ -208,9 +211,15 @@ def open_source(path: FilePath, encoding: str | None, control: Control) -> Itera
         yield Source(name_of(path), file, encoding, control, stack)
 
 
-def name_of(path: FilePath) -> str:
+def is_path(data: Data) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def name_of(data: Data) -> str:
     """Return what messages call an input."""
-    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
+    if not is_path(data):
+        return IN_MEMORY
+    return "standard input" if os.fspath(data) == "-" else os.fspath(data)
 
 
 def status_of(path: FilePath) -> os.stat_result:

@@ -10,7 +10,7 @@ from onlinelin.errors import FileError
 from onlinelin.learners.multiclass import Multiclass, OneVsRest
 from onlinelin.model import archive
 from onlinelin.model.component import Component, freeze, thaw
-from onlinelin.saving import format_1
+from onlinelin.saving import format_1, lifting
 
 Path = str | os.PathLike[str]
 Own = type | Sequence[type] | None
@@ -36,8 +36,9 @@ def load_with_run(path: Path, *, rule: Own = None, transform: Own = None, kernel
     classes = {kind.__name__: kind for given in (rule, transform) for kind in _listed(given)}
     contents = archive.read(path, partial(_resolve, path, classes, kernel))
     with archive.blaming(path):
-        migrate = format_1.Migration().state_for if contents.version == 1 else None
-        return thaw(contents.model, migrate), thaw(contents.run)
+        if contents.version == 1:
+            return lifting.with_table(thaw(contents.model, format_1.Migration().state_for), thaw(contents.run))
+        return thaw(contents.model), thaw(contents.run)
 
 
 def save(component: Component, path: Path, run: dict[str, Any] | None = None) -> None:

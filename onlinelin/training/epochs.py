@@ -67,6 +67,8 @@ class Epochs:
         self._mark: Mark | None = None
         self._is_verified = earlier is None or earlier.mark is None
         """Whether the input is known to be the resumed run's. Until it is, nothing is saved."""
+        self._doubt: FileError | None = None
+        """A sign that the labels are not what was meant. No checkpoint is left for it."""
         self._n_fed = 0
         self._n_fed_when_saved = 0
         self._is_whole = True
@@ -99,13 +101,18 @@ class Epochs:
                 self._learn_new_rows(epochs)
             elif self._position.epoch:
                 self._catch_up()
-            while self._position.epoch < epochs:
+            while self._position.epoch < epochs and not self._doubt:
                 self._one_pass(epochs)
         except Interrupted:
             raise Interrupted(self._save_for_resuming(after_error=False), self.plan.model.n_seen) from None
         except FileError:
+            if self.plan.grounds.is_provisional and self._can_restart(self._feed.n_received):
+                self._save_for_resuming(after_error=True, is_said=False)
+                raise Outgrown from None  # the columns may have been judged by too few rows
             self._save_for_resuming(after_error=True)
             raise
+        if self._doubt:
+            raise self._doubt
         if self._checkpoints:
             self._checkpoints.save(self.plan.model, self.record(is_finished=True))
 
@@ -137,6 +144,8 @@ class Epochs:
             self._verify(examples)
             if position.epoch == 0:
                 self.labels.add(examples)
+                for note in examples.notes:
+                    self._reporter.note(note)
             if n_read <= position.rows:
                 self._keep_mark(examples)
                 continue
@@ -154,6 +163,10 @@ class Epochs:
         if self._is_time_to_plan_again(n_read):
             raise Outgrown
         self.validation.finish()
+        if position.epoch == 0 and self.plan.n_surveyed:
+            if self._can_restart(n_read) and planning.are_classes_unsorted(self.plan, self._recipe):
+                raise Outgrown
+            self._doubt = planning.doubt(self.plan.grounds, self._recipe, self.labels)
         position.epoch += 1
         position.rows = position.first_row
 
@@ -187,7 +200,7 @@ class Epochs:
         self._position.n_rows = max(self._position.n_rows, n_read)
         self._keep_mark(examples)
         if self._position.epoch == 0:
-            self._schema = examples.schema or self._schema
+            self._schema = (self._schema or {}) | examples.schema if examples.schema else self._schema
 
     def _keep_mark(self, examples: Examples) -> None:
         if examples.mark and (self._mark is None or examples.mark.length > self._mark.length):
@@ -227,12 +240,13 @@ class Epochs:
             self._checkpoints.save(self.plan.model, self.record(is_finished=False))
             self._n_fed_when_saved = self._n_fed
 
-    def _save_for_resuming(self, *, after_error: bool) -> Path | None:
+    def _save_for_resuming(self, *, after_error: bool, is_said: bool = True) -> Path | None:
         if not (self._checkpoints and self._n_fed and self._is_whole and self._is_verified):
             return None
         path = self._checkpoints.save(self.plan.model, self.record(is_finished=False), after_error=after_error)
         advice = Message("the same command with ", Option("resume", True), " goes on from there")
-        self._reporter.note(Message(f"saved {path} after {self.plan.model.n_seen:,} rows; ", advice))
+        if is_said:
+            self._reporter.note(Message(f"saved {path} after {self.plan.model.n_seen:,} rows; ", advice))
         return path
 
 

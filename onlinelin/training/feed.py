@@ -9,20 +9,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from onlinelin.errors import FileError
+from onlinelin.io import reading
 from onlinelin.io.ahead import Background
 from onlinelin.io.checksum import Checksum, Mark
 from onlinelin.io.examples import Examples, concatenate
-from onlinelin.io.reading import read_batches
-from onlinelin.io.sources import Control, FilePath, name_of, status_of
+from onlinelin.io.options import Options
+from onlinelin.io.reading import Interpreter, Parsed
+from onlinelin.io.sources import Control, Data, is_path, name_of, status_of
 from onlinelin.io.streams import Stopped
-from onlinelin.training.options import Recipe
+from onlinelin.io.tables.block import Block, join_blocks
+from onlinelin.training.shuffling import Deck
 
-OPENING_ROWS = 10_000
-_OPENING_VALUES = 2**22
-_SHUFFLED_ROWS = 2**15
 _TICK_SECONDS = 0.05
 
 
@@ -36,11 +34,12 @@ class Interrupted(Exception):
 
 
 class Feed:
-    """The opening rows are held, so that a run can be planned from them, and begun again, even on a pipe.
+    """The opening rows are held as they were read, so that a run can be planned from them, and begun again.
 
     Args:
-        path: The input, or "-".
-        recipe: It says how to read, and whether to shuffle.
+        data: The input.
+        options: How to read it.
+        seed: If it is not None, each epoch is shuffled.
         stop: Once it is set, `Interrupted` is raised: between a file's batches, or after all that a pipe has brought.
         patience: Seconds for which a slow pipe's opening rows are awaited.
         is_marked: Give each batch the checksum of the input so far.
@@ -49,25 +48,28 @@ class Feed:
 
     def __init__(
         self,
-        path: FilePath,
-        recipe: Recipe,
+        data: Data,
+        options: Options,
         *,
+        seed: int | None = None,
         stop: threading.Event | None = None,
         patience: float = math.inf,
         is_marked: bool = False,
         expected: Mark | None = None,
     ) -> None:
-        self.name = name_of(path)
-        self.is_file = is_file(path)
-        self.is_shuffled = recipe.learning.shuffle
-        self._path = path
-        self._recipe = recipe
-        self._is_live = not stat.S_ISREG(status_of(path).st_mode)
+        self.name = name_of(data)
+        self.is_file = is_file(data)
+        self.seed = seed
+        self._data = data
+        self._options = options
+        self._is_live = is_path(data) and not stat.S_ISREG(status_of(data).st_mode)
         self._stop = stop or threading.Event()
         self._patience = patience
         self._deadline = math.inf if self.is_file else time.monotonic() + patience
         self._is_marked = is_marked
         self._expected = expected
+        self._interpreter: Interpreter | None = None
+        self._deck: Deck | None = None
         self._open()
 
     def _open(self) -> None:
@@ -78,8 +80,10 @@ class Feed:
             lambda: self._stop.is_set() or is_closed.is_set(),
             self._checksum if self._is_marked else None,
         )
-        self._reader = Background(read_batches(self._path, self._recipe.reading, control), 2, is_closed.set)
-        self._held: list[Examples] = []
+        self._reader = Background(reading.parse(self._data, self._options, control), 2, is_closed.set)
+        self._held: list[Parsed] = []
+        self._interpreted: list[Examples] = []
+        """The first of those, as examples."""
         self._n_held = 0
         self._n_held_values = 0
         self._n_dropped = 0
@@ -91,40 +95,66 @@ class Feed:
 
     def __exit__(self, *error: object) -> None:
         self._reader.close()
+        if self._deck:
+            self._deck.close()
+
+    @property
+    def is_shuffled(self) -> bool:
+        return self.seed is not None
 
     @property
     def can_restart(self) -> bool:
         """Whether the rows can still be had from the first."""
-        return self.is_file or not self._n_dropped
+        return self.is_file or self.is_shuffled or not self._n_dropped
 
     @property
     def has_whole_opening(self) -> bool:
         """Whether enough rows have come to plan a run from, or all that there are."""
         if self._has_ended:
             return self._error is None
-        is_enough = self._n_held >= OPENING_ROWS or self._n_held_values >= _OPENING_VALUES
-        return not self.is_shuffled and (is_enough or self._n_dropped > 0)
+        return self._n_dropped > 0 or reading.is_opening(self._n_held, self._n_held_values)
+
+    @property
+    def n_received(self) -> int:
+        return self._n_dropped + self._n_held
+
+    @property
+    def is_in_time_order(self) -> bool:
+        """Whether the opening rows have dates that never fall."""
+        return bool(self._interpreter and self._interpreter.layout and self._interpreter.layout.is_in_time_order)
 
     @property
     def agrees(self) -> bool | None:
         """Whether the input starts as the expected mark says; None until that much has been read."""
         return self._checksum.agrees if self._expected else None
 
+    def read_as(self, options: Options) -> None:
+        """Judge the input again by these options, for a run that begins again or turns out to be another."""
+        self._options = options
+        self._interpreter = None
+        self._interpreted = []
+
     def expect_nothing(self) -> None:
         """Forget the expected mark, for a run that begins again."""
         self._expected = None
 
     def opening(self) -> Examples:
-        """Return the first rows, or all if they are shuffled. A fault, a slow pipe or a stop leaves fewer."""
+        """Return the first rows of the first epoch. A fault, a slow pipe or a stop leaves fewer."""
+        if self.is_shuffled:
+            return next(self.epoch(0))[1]
         self._rewind()
-        while not self.has_whole_opening and not self._has_ended:
-            if self._held and not self.is_shuffled and time.monotonic() > self._deadline:
-                break
-            self._receive()
-        if self._error and (self.is_shuffled or not self._held):
-            raise self._error
-        self._held = [concatenate(self._held)]
-        return self._held[0]
+        self._gather(self._deadline)
+        if self._interpreter and not self._interpreter.is_final:
+            self.read_as(self._options)
+        batches: list[Examples] = []
+        try:
+            batches.extend(self._held_examples())
+        except FileError:  # it is raised again when the run gets that far
+            if not batches:
+                raise
+        if not batches:
+            raise self._error or reading.no_examples(self._data)
+        return concatenate(batches)
 
     def epoch(
         self, number: int, first_row: int = 0, on_idle: Callable[[], None] = lambda: None
@@ -133,69 +163,98 @@ class Feed:
 
         Shuffling leaves the rows before `first_row` in place. `on_idle` is called while no rows come.
         """
-        batches = self._shuffled(number, first_row) if self.is_shuffled else self._in_order(on_idle)
-        for before, examples in batches:
-            if self._stop.is_set() and (self.is_shuffled or not self._is_live):
-                raise Interrupted
+        before = 0
+        for examples in self._shuffled(number, first_row) if self.is_shuffled else self._in_order(on_idle):
+            self._heed_stop(is_deaf=self._is_live and not self.is_shuffled)
             yield before, examples
+            before += len(examples)
+
+    def _heed_stop(self, *, is_deaf: bool = False) -> None:
+        if self._stop.is_set() and not is_deaf:
+            raise Interrupted
 
     def _rewind(self) -> None:
         if self.is_file and self._n_dropped:
             self._reader.close()
             self._open()
 
-    def _receive(self) -> Examples | None:
-        """Wait a moment for the next batch, and hold it. Past the opening, only the latest is held."""
-        if self._stop.is_set() and not self._is_live:
-            raise Interrupted
-        examples = None
+    def _gather(self, deadline: float) -> None:
+        """Hold the opening, or as much of it as has come by the deadline."""
+        while not (self.has_whole_opening or self._has_ended or (self._held and time.monotonic() > deadline)):
+            self._receive()
+        if not self.is_file and len(self._held) > 1 and not self._interpreted[1:]:
+            self._join_held()
+
+    def _join_held(self) -> None:
+        """Join what a pipe has brought, since it may have come a row at a time."""
+        blocks = [part for part in self._held if isinstance(part, Block)]
+        batches = [part for part in self._held if isinstance(part, Examples)]
+        self._held = [join_blocks(blocks) if blocks else concatenate(batches)]
+        self._interpreted = []
+
+    def _receive(self) -> bool:
+        """Wait a moment for the next part, and hold it. Past the opening, only the latest is held."""
+        self._heed_stop(is_deaf=self._is_live)
+        part = None
         try:
-            examples = self._reader.take(_TICK_SECONDS)
+            part = self._reader.take(_TICK_SECONDS)
         except queue.Empty:
-            return None
+            return False
         except Stopped:
             self._error = Interrupted()
         except FileError as error:
             self._error = error
-        if examples is None:
+        if part is None:
             self._has_ended = True
-            return None
+            return False
         if self.has_whole_opening:
             self._n_dropped += self._n_held
             self._held = []
+            self._interpreted = []
             self._n_held = 0
-        self._held.append(examples)
-        self._n_held += len(examples)
+            if self._interpreter:
+                self._interpreter.is_final = True
+        self._held.append(part)
+        self._n_held += len(part)
         if not self._n_dropped:
-            self._n_held_values += examples.n_values
-        return examples
+            self._n_held_values += part.n_values
+        return True
 
-    def _in_order(self, on_idle: Callable[[], None]) -> Iterator[tuple[int, Examples]]:
+    def _held_examples(self, start: int = 0) -> Iterator[Examples]:
+        """Yield the held parts from this one on, as examples."""
+        if self._interpreter is None and self._held:
+            self._interpreter = Interpreter(self._held, self._options, is_final=self.is_file or self.has_whole_opening)
+        for number in range(start, len(self._held)):
+            if number == len(self._interpreted):
+                assert self._interpreter
+                self._interpreted.append(self._interpreter.examples(self._held[number]))
+            if len(self._interpreted[number]):
+                yield self._interpreted[number]
+
+    def _in_order(self, on_idle: Callable[[], None]) -> Iterator[Examples]:
         self._rewind()
-        before = self._n_dropped
-        for held in list(self._held):
-            yield before, held
-            before += len(held)
-        while not self._has_ended:
-            if examples := self._receive():
-                yield before, examples
-                before += len(examples)
-            else:
+        if self._interpreter is None:
+            self._gather(math.inf if self.is_file or self.is_shuffled else 0)
+        is_empty = True
+        start = 0
+        while True:
+            for examples in self._held_examples(start):
+                is_empty = False
+                yield examples
+            while not (self._has_ended or self._receive()):
                 on_idle()
-        if self._error:
-            raise self._error
+            if self._has_ended:
+                break
+            start = len(self._held) - 1
+        if self._error or is_empty:
+            raise self._error or reading.no_examples(self._data)
 
-    def _shuffled(self, epoch: int, first_row: int) -> Iterator[tuple[int, Examples]]:
-        whole = self.opening()
-        order = np.arange(len(whole))
-        np.random.default_rng([self._recipe.learning.seed, epoch]).shuffle(order[first_row:])
-        for before in range(0, len(order), _SHUFFLED_ROWS):
-            examples = whole[order[before : before + _SHUFFLED_ROWS]]
-            if before:
-                examples = examples.but(n_missing=0, notes=())
-            yield before, examples.but(progress=before / len(order))
+    def _shuffled(self, epoch: int, first_row: int) -> Iterator[Examples]:
+        assert self.seed is not None
+        self._deck = self._deck or Deck(self._in_order(lambda: None))
+        return self._deck.dealt(self.seed, epoch, first_row, self._heed_stop)
 
 
-def is_file(path: FilePath) -> bool:
+def is_file(data: Data) -> bool:
     """Return whether an input can be read again from its start."""
-    return str(path) != "-" and stat.S_ISREG(status_of(path).st_mode)
+    return not is_path(data) or (str(data) != "-" and stat.S_ISREG(status_of(data).st_mode))

@@ -1,14 +1,15 @@
 """The options of a run."""
 
 import difflib
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from onlinelin import catalog
+from onlinelin.data.inputs import Kind, kind_of
 from onlinelin.errors import Message, Option, ParameterError, require
 from onlinelin.io.options import Options, Reading, given
+from onlinelin.io.sources import is_path
 
 _TASKS = ("binary", "multiclass", "regression")
 
@@ -25,7 +26,7 @@ class Learning:
         ngrams: The longest run of words taken from a column of text.
         hash_bits: Hash the features into 2 to this power of columns.
         standardize: Standardise numeric columns as they come.
-        shuffle: Shuffle each epoch. This holds the file in memory.
+        shuffle: Shuffle each epoch; by default, only a file that is sorted by label.
         seed: For shuffling.
     """
 
@@ -36,7 +37,7 @@ class Learning:
     ngrams: int = 1
     hash_bits: int | None = None
     standardize: bool = False
-    shuffle: bool = False
+    shuffle: bool | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -49,6 +50,11 @@ class Learning:
         is_task = self.task is None or self.task in _TASKS
         require(is_task, Option("task"), f" must be binary, multiclass or regression, not {self.task!r}")
         require(self.seed >= 0, Option("seed"), " must be 0 or more")
+
+    @property
+    def shuffling_seed(self) -> int | None:
+        """The seed, if shuffling was asked for."""
+        return self.seed if self.shuffle else None
 
     def parameters(self, *, are_labels_text: bool = False) -> dict[str, Any]:
         """Return the learner's keywords, with the classes, in whose text 1 is a number unless the labels are text."""
@@ -90,7 +96,7 @@ class Recipe:
         require(is_name, Option("learner"), " must be a name, such as 'pa1', with its parameters in ", Option("param"))
         require_known(keywords, Reading, Learning, Validation)
         learning = Learning(**_own(Learning, keywords))
-        reading = Options(**_own(Reading, keywords), any_index=learning.hash_bits is not None)
+        reading = Options(**_own(Reading, keywords), any_index=learning.hash_bits is not None, keeps_cells=True)
         return cls(learner, reading, learning, Validation(**_own(Validation, keywords)))
 
     @classmethod
@@ -99,13 +105,14 @@ class Recipe:
         if "parameter" in chosen:  # as the first release named it
             chosen["param"] = chosen.pop("parameter")
         learning = Learning(**chosen)
-        reading = Options(**saved["reading"])
+        reading = Options(**saved["reading"] | {"keeps_cells": True})
         if learning.hash_bits is not None:
             reading = replace(reading, any_index=True)
         return cls(saved["learner"], reading, learning, Validation(**saved["validation"]))
 
     def to_saved(self) -> dict[str, Any]:
-        groups = {"reading": self.reading, "learning": self.learning, "validation": self.validation}
+        reading = replace(self.reading, schema=None, keeps_cells=False)
+        groups = {"reading": reading, "learning": self.learning, "validation": self.validation}
         return {"learner": self.learner} | {name: given(group) for name, group in groups.items()}
 
     def change_from(self, earlier: "Recipe") -> Message | None:
@@ -119,7 +126,8 @@ class Recipe:
         for now, before in groups:
             pairs += [(name, value, getattr(before, name)) for name, value in given(now).items()]
         for name, value, old in pairs:
-            if _spelt(value) != _spelt(old):
+            is_same = _spelt(value) == _spelt(old) or (name, value, old) == ("shuffle", False, None)
+            if not is_same:
                 return Message(f"the run being resumed had {old!r} for ", Option(name), f", not {value!r}")
         return None
 
@@ -134,8 +142,11 @@ def require_known(keywords: Mapping[str, Any], *groups: type) -> None:
             raise ParameterError(Message(f"there is no option named {keyword!r}", hint))
 
 
-def require_path(path: object) -> None:
-    require(isinstance(path, str | os.PathLike), f"the data must be the path of a file, not a {type(path).__name__}")
+def require_data(data: object) -> None:
+    is_data = (
+        is_path(data) or isinstance(data, list) or (hasattr(type(data), "columns") and kind_of(data) is Kind.FRAME)
+    )
+    require(is_data, f"the data must be a file's path, a data frame or a list of dicts, not a {type(data).__name__}")
 
 
 def _own(group: type, keywords: Mapping[str, Any]) -> dict[str, Any]:

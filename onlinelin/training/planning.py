@@ -1,17 +1,21 @@
 """From options and a look at the data to a model, and whether later rows bear that choice out."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from onlinelin import catalog, features
-from onlinelin.errors import FileError, Message, Option, ParameterError, require
+from onlinelin.data.labels import natural_side
+from onlinelin.errors import FileError, InputError, Message, Option, ParameterError, require
+from onlinelin.io import reading
 from onlinelin.io.examples import Examples
 from onlinelin.kernels import RBF
 from onlinelin.learners.multiclass import Multiclass, OneVsRest
 from onlinelin.learners.passive_aggressive import PassiveAggressiveRegressor
 from onlinelin.model.base import Model
 from onlinelin.model.rule_learner import Classifier
-from onlinelin.training.feed import OPENING_ROWS, Feed
+from onlinelin.training import remarks
+from onlinelin.training.feed import Feed
 from onlinelin.training.options import Learning, Recipe
 from onlinelin.training.survey import LabelSurvey, Survey
 
@@ -59,17 +63,17 @@ class Outgrown(Exception):
 
 def new_survey(sample: Examples, recipe: Recipe) -> Survey:
     learning = recipe.learning
-    has_text = bool(recipe.reading.text)
-    require(
-        has_text or learning.ngrams == 1, Option("ngrams"), " needs a column of text; name one with ", Option("text")
-    )
-    transforms: list[features.Transform] = []
+    table: features.Table | None = (sample.schema or {}).get("table")
+    needs_text = (Option("ngrams"), " needs a column of text; name one with ", Option("text"))
+    require(learning.ngrams == 1 or (table and table.text), *needs_text)
+    require(table or not recipe.reading.text, Option("text"), " names a column, and only a table has those")
+    transforms: list[features.Transform] = [table.fresh(ngrams=learning.ngrams)] if table else []
     if learning.standardize:
         transforms.append(features.Standardizer())
-    if has_text:
-        transforms.append(features.BagOfWords(learning.ngrams))
     if learning.hash_bits is not None:
         transforms.append(features.Hasher(learning.hash_bits))
+        if table and sample.schema:
+            sample.schema["common"] = remarks.common_values(table, sample)
     return Survey(sample, transforms)
 
 
@@ -78,9 +82,9 @@ def with_second_thoughts(feed: Feed, recipe: Recipe, attempt: Callable[[Survey],
     is_first = True
     while True:
         opening = feed.opening()
-        survey = new_survey(opening if feed.is_shuffled else opening[:OPENING_ROWS], recipe)
+        survey = new_survey(opening[: reading.OPENING_ROWS], recipe)
         survey.is_provisional = not feed.has_whole_opening
-        if is_first or not feed.is_file:
+        if not feed.is_shuffled and (is_first or not feed.is_file):
             survey.add([opening])
         else:
             survey.add(examples for _, examples in feed.epoch(0))
@@ -109,9 +113,38 @@ def plan(name: str | None, learning: Learning, survey: Survey) -> Plan:
     model = learner
     if survey.transforms:
         model = features.Pipeline([transform.fresh() for transform in survey.transforms], learner)
+    _expect_sorted(model, survey.labels)
     choice = None if name else Message(f"chose {learner!r} for this {task} task; ", Option("learner"), " names another")
     grounds = Grounds(task, not stated, supplier.widest, supplier.is_full, survey.is_provisional)
     return Plan(model, grounds, survey.labels.n_rows, choice, tuple(supplier.notes))
+
+
+def _expect_sorted(model: Model, labels: LabelSurvey) -> None:
+    """Give the classes one order, whatever that of the rows. Labels such as 0 and 1 have their sides anyway."""
+    sides = set(map(natural_side, labels.counts))
+    has_sides = model.task == "binary" and None not in sides and len(sides) == len(labels.counts)
+    if model.task in ("binary", "multiclass") and not (has_sides or model.classes or labels.fraction_at):
+        with suppress(InputError):  # learning will name the row
+            model.fresh()._expect(sorted(labels.counts))  # type: ignore[type-var]
+            model._expect(sorted(labels.counts))  # type: ignore[type-var]
+
+
+def are_classes_unsorted(plan: Plan, recipe: Recipe) -> bool:
+    """Return whether a class came too late to take its place."""
+    classes = list(plan.model.classes)
+    if plan.model.task == "tagging" or "classes" in recipe.learning.parameters():
+        return False
+    has_side = plan.model.task == "binary" and any(natural_side(label) is not None for label in classes)
+    return not has_side and classes != sorted(classes)
+
+
+def doubt(grounds: Grounds, recipe: Recipe, labels: LabelSurvey) -> FileError | None:
+    """Return the error for a whole input whose labels seem to be no classes, if nobody has said that they are."""
+    if not grounds.is_guessed:
+        return None
+    is_label_named = recipe.reading.label is not None
+    sameness = labels.sameness() if labels.column and not is_label_named else None
+    return FileError(sameness) if sameness else labels.crowding(is_label_named=is_label_named)
 
 
 def task_of(learning: Learning, survey: Survey) -> str:

@@ -7,22 +7,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from onlinelin.data.vocabulary import Name
 from onlinelin.errors import OnlinelinError
-from onlinelin.features import Hasher, Pipeline
+from onlinelin.features import BagOfWords, Hasher, Pipeline
+from onlinelin.features.table import Table, table_of
+from onlinelin.features.table.rules import Kind
+from onlinelin.features.table.schema import Shape
 from onlinelin.io.examples import Examples, concatenate
 from onlinelin.io.options import Options, Reading, given
 from onlinelin.io.reading import read_batches
-from onlinelin.io.schemas import schema_of_numbers
-from onlinelin.io.sources import Control, FilePath
+from onlinelin.io.sources import Control, Data, FilePath
 from onlinelin.model.base import Model
 from onlinelin.training import remarks
-from onlinelin.training.options import require_known, require_path
+from onlinelin.training.options import require_data, require_known
 from onlinelin.training.record import Record, Saved
 from onlinelin.training.reporting import OnNote, Reporter
 
 Guesses = np.ndarray | list[list[str]]
 _MOST_SCORES = 2**22
-_NOT_INHERITED = ("format", "encoding", "skip", "header")  # these describe one file, not the data
+_OF_ONE_FILE = ("format", "encoding", "skip", "header")
+_IN_THE_TABLE = ("label", "text", "categorical", "numeric", "ignore", "decimal", "day_first")
 
 
 class Predictions(NamedTuple):
@@ -36,58 +40,97 @@ class Predictions(NamedTuple):
     """Vowpal Wabbit's tags, unless there are none."""
     lines: np.ndarray
     """Each row's line in the file."""
+    classes: tuple[Any, ...] = ()
+    """Whose the scores are, in order. Of two classes with one score, it is the second's."""
 
 
 def predict(
-    path: FilePath, model: FilePath, *, scores: bool = False, on_note: OnNote | None = None, **options: Any
+    path: Data, model: FilePath, *, scores: bool = False, on_note: OnNote | None = None, **options: Any
 ) -> Iterator[Predictions]:
     """Yield a saved model's answers, a batch at a time. A pipe's lines are answered as soon as they arrive.
 
     Args:
-        path: A data file, plain or compressed; or - for standard input.
+        path: As for `train`.
         model: A saved model.
         scores: Add the score, or one for each class.
         on_note: Called with each note, as soon as it is made.
         options: The fields of `onlinelin.io.Reading`, where they differ from the training file's.
     """
-    require_path(path)
+    require_data(path)
     require_known(options, Reading)
     saved = Saved.load(model)
     reporter = Reporter(on_note)
     for note in saved.notes:
         reporter.note(note)
+    if scores and (whose := _whose_scores(saved.model)):
+        reporter.note(whose)
     reading = replace(options_for(saved.model, saved.record, options), labelled=False)
+    classes = saved.model.classes
     with closing(guessed_batches(saved.model, path, reading, reporter)) as batches:
         for examples, guesses in batches:
             own_scores = saved.model.score_many(examples.X).reshape(len(examples), -1) if scores else None
-            yield Predictions(guesses, own_scores, examples.tags, examples.lines)
+            yield Predictions(guesses, own_scores, examples.tags, examples.lines, classes)
+
+
+def _whose_scores(model: Model) -> str | None:
+    classes = model.classes
+    if model.task == "multiclass":
+        return f"the scores are, in order, those of {', '.join(map(repr, classes))}"
+    if model.task == "binary" and len(classes) == 2:
+        return f"the score is that of {classes[1]!r}, against {classes[0]!r}"
+    return None
 
 
 def options_for(model: Model, record: Record | None, overrides: Mapping[str, Any]) -> Options:
     """Return how to read a file so that its columns mean what the training file's did."""
+    inherited = given(record.recipe.reading) if record else {}
+    for name in (*_OF_ONE_FILE, *(_IN_THE_TABLE if table_of(model) else ())):
+        inherited.pop(name, None)
+    return Options(**inherited | dict(overrides) | reading_for(model, record, "label" in overrides))
+
+
+def reading_for(model: Model, record: Record | None, is_label_named: bool = False) -> dict[str, Any]:
+    """Return the options that follow from a model itself. One that has no table gets its rows encoded."""
+    schema = dict(record.schema or {}) if record else {}
+    table = table_of(model)
+    names = [] if table or model.task == "tagging" else model.feature_names or []
+    if table:
+        schema["table"] = table
+    elif names and not is_label_named and all(isinstance(name, str) and "=" not in name for name in names):
+        has_text = isinstance(model, Pipeline) and any(isinstance(step, BagOfWords) for step in model.features)
+        schema |= {} if has_text else {"table": _table_of_numbers(names)}
+    elif names:
+        schema["columns"] = {str(name).partition("=")[0] for name in names}
+    if "table" in schema:
+        schema |= _of_labels(model)
     is_hashed = isinstance(model, Pipeline) and any(isinstance(step, Hasher) for step in model.features)
-    inherited = {}
-    schema = None
-    if record:
-        inherited = {name: value for name, value in given(record.recipe.reading).items() if name not in _NOT_INHERITED}
-        schema = record.schema
-        label = overrides.get("label")
-        if schema and schema.get("has_header") and label is not None and not str(label).isdecimal():
-            schema = schema | {"label": label}
-    elif not isinstance(model, Pipeline) and "label" not in overrides:
-        names = model.feature_names
-        if names and all(isinstance(name, str) and "=" not in name for name in names):
-            schema = schema_of_numbers(list(map(str, names)))
-    return Options(**{**inherited, "schema": schema, "any_index": is_hashed, **overrides})
+    return {"schema": schema or None, "any_index": is_hashed, "keeps_cells": table is not None}
+
+
+def _of_labels(model: Model) -> dict[str, Any]:
+    """Return what a model's classes say of a table's labels. Any that differ only in case were meant to."""
+    classes = model.classes
+    if not classes:
+        return {}
+    form = type(classes[0]) if isinstance(classes[0], str | bool) else float
+    may_differ = len({str(label).lower() for label in classes}) < len(classes)
+    return {"classes": classes, "label_form": form, "keeps_label_case": may_differ}
+
+
+def _table_of_numbers(names: list[Name]) -> Table:
+    """Return a table whose columns are these, and no others."""
+    table = Table()
+    table._schema.change(dict.fromkeys(names, Kind.NUMBER), Shape(required=names))
+    return table
 
 
 def guessed_batches(
-    model: Model, path: FilePath, options: Options, reporter: Reporter
+    model: Model, path: Data, options: Options, reporter: Reporter
 ) -> Generator[tuple[Examples, Guesses], None, None]:
     """Yield a file's batches with the model's guesses, and remark on its first rows if they are strange."""
     size = _MOST_SCORES // max(len(model.classes), 1)
     with closing(read_batches(path, options, Control())) as batches:
-        for examples in _remarked_on(model, batches, reporter):
+        for examples in _remarked_on(model, batches, (options.schema or {}).get("common", {}), reporter):
             for start in range(0, len(examples), size):
                 part = examples if len(examples) <= size else examples[start : start + size]
                 try:
@@ -97,7 +140,9 @@ def guessed_batches(
                 yield part, guesses
 
 
-def _remarked_on(model: Model, batches: Iterator[Examples], reporter: Reporter) -> Iterator[Examples]:
+def _remarked_on(
+    model: Model, batches: Iterator[Examples], common: remarks.Common, reporter: Reporter
+) -> Iterator[Examples]:
     """Pass the batches on. The remarks come once there are enough rows to judge by, or no more."""
     first: list[Examples] = []
     for examples in batches:
@@ -106,7 +151,7 @@ def _remarked_on(model: Model, batches: Iterator[Examples], reporter: Reporter) 
             break
         yield examples
     opening = concatenate(first)
-    for note in (*opening.notes, *remarks.on_strangers(model, opening)):
+    for note in (*opening.notes, *remarks.on_strangers(model, opening, common)):
         reporter.note(note)
     if len(opening) >= remarks.FEWEST_ROWS:
         yield first[-1]

@@ -1,7 +1,7 @@
 """`compare`: several learners on one reading of a file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from onlinelin import catalog
@@ -9,12 +9,13 @@ from onlinelin.display.text import table
 from onlinelin.errors import OnlinelinError
 from onlinelin.evaluation import Metrics, Progressive
 from onlinelin.io.examples import Examples
-from onlinelin.io.sources import FilePath
+from onlinelin.io.sources import Data
 from onlinelin.model.base import Model
 from onlinelin.training import planning
 from onlinelin.training.epochs import lack_of_memory
 from onlinelin.training.feed import Feed
-from onlinelin.training.options import Recipe, require_path
+from onlinelin.training.options import Recipe, require_data
+from onlinelin.training.order import settle_order
 from onlinelin.training.reporting import OnProgress, Progress, Reporter
 from onlinelin.training.survey import SORTED, LabelSurvey, Survey
 
@@ -47,22 +48,26 @@ class Comparison:
 
 
 def compare(
-    path: FilePath, *, learner: str | Sequence[str] | None = None, on_progress: OnProgress | None = None, **options: Any
+    path: Data, *, learner: str | Sequence[str] | None = None, on_progress: OnProgress | None = None, **options: Any
 ) -> Comparison:
     """Read a file once, and rank learners by progressive validation.
 
     Args:
-        path: A data file, plain or compressed; or - for standard input.
+        path: As for `train`.
         learner: The learners to try; else a standard field.
         on_progress: Called with a `Progress` after each batch.
         options: The fields of `onlinelin.io.Reading`, `Learning` and `Validation`.
     """
-    require_path(path)
+    require_data(path)
     names = [learner] if isinstance(learner, str) else list(learner or ())
     recipe = Recipe.from_keywords(None, options)
     reporter = Reporter(None, on_progress)
-    with Feed(path, recipe) as feed:
-        return planning.with_second_thoughts(feed, recipe, lambda survey: _race(feed, names, recipe, survey, reporter))
+    with Feed(path, recipe.reading, seed=recipe.learning.shuffling_seed) as feed:
+        recipe, notes = settle_order(feed, recipe)
+        result = planning.with_second_thoughts(
+            feed, recipe, lambda survey: _race(feed, names, recipe, survey, reporter)
+        )
+    return replace(result, notes=[*notes, *result.notes])
 
 
 def _race(feed: Feed, names: list[str], recipe: Recipe, survey: Survey, reporter: Reporter) -> Comparison:
@@ -90,6 +95,8 @@ def _race(feed: Feed, names: list[str], recipe: Recipe, survey: Survey, reporter
                 if not runners:
                     raise error
         reporter.progress(Progress(examples.progress, labels.n_rows))
+    if doubt := planning.doubt(lead.grounds, recipe, labels):
+        raise doubt
 
     ranking = [Entry(name, runner.model, runner.finish()) for name, runner in runners.items()]
     notes = [entry.metrics.caveat for entry in ranking if entry.metrics.caveat]

@@ -15,6 +15,7 @@ from onlinelin.training.options import Recipe
 from onlinelin.training.planning import Grounds
 
 _FINGERPRINT_BYTES = 4096
+_SAVED_OF_SCHEMA = ("separator", "quote", "label", "common", "has_weights", "inputs", "field")
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Record:
     recipe: Recipe
     grounds: Grounds
     schema: Schema | None
+    """How the file was written. What a table's columns mean is in the model."""
     position: Position
     mark: Mark | None
     """The checksum of all the input that was used. The first release kept none."""
@@ -67,7 +69,7 @@ class Record:
         return {
             "recipe": self.recipe.to_saved(),
             "plan": list(self.grounds),
-            "schema": self.schema,
+            "schema": self.schema and {key: self.schema[key] for key in _SAVED_OF_SCHEMA if key in self.schema},
             **asdict(self.position),
             "mark": self.mark and list(self.mark),
             "guesses": self.guesses,

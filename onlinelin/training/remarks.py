@@ -1,78 +1,133 @@
-"""Signs that a file is not being read as its owner means, or does not belong with a model."""
+"""Signs that a file does not belong with a model."""
 
+import zlib
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 
 import numpy as np
 
+from onlinelin.data.cells import Cells
 from onlinelin.data.named_rows import NamedRows
-from onlinelin.errors import FileError, Message, Option
+from onlinelin.data.vocabulary import Name
+from onlinelin.errors import FileError, InputError
+from onlinelin.features.table import Table, table_of
+from onlinelin.features.table.notation import folded
+from onlinelin.features.table.schema import called
 from onlinelin.io.examples import Examples
-from onlinelin.io.options import Schema
-from onlinelin.io.schemas import CATEGORY
 from onlinelin.model.base import Model
 
 FEWEST_ROWS = 50
 """Fewer rows than this say little about a file."""
+_SAMPLE_CELLS = 20_000
+_MOST_COMMON = 20
+_FEWEST_EXPECTED = 10  # cells, whose all being absent is then no accident
+
+Common = Mapping[str, tuple[float, list[int]]]
+"""For each column of categories: the share of the rows that its commonest values had, and their CRCs."""
 
 
-def on_columns(examples: Examples) -> Iterator[str]:
-    """Yield notes on columns of categories that hardly repeat, as ids, dates and sentences do."""
-    schema = examples.schema or {}
-    for title, counts in _categories(examples).items():
-        if FEWEST_ROWS <= counts.total() < 2 * len(counts) and title not in schema["forced"]:
-            fact = f"column {_called(title, schema)} has {len(counts):,} different values in {counts.total():,} rows"
-            advice = Message("for words use ", Option("text"), ", and for ids or dates, ", Option("ignore"))
-            yield Message(f"{fact}, and each became a category; ", advice)
+def common_values(table: Table, examples: Examples) -> Common:
+    """Return what tells, for a model that keeps no names, whether later rows have its categories."""
+    table = table.fresh()
+    n_rows, counts = _feature_counts(table, examples, is_learning=True)
+    common = {}
+    for column, own in counts.items():
+        top = [(name, count) for name, count in own.most_common(_MOST_COMMON) if count > 1]
+        if top and table.kinds[column] == "category":
+            common[str(column)] = (sum(count - 1 for _, count in top) / n_rows, [_crc(name) for name, _ in top])
+    return common
 
 
-def on_strangers(model: Model, examples: Examples) -> Iterator[str]:
-    """Yield notes on columns whose values a model has mostly not met. Refuse rows with nothing that it knows."""
-    if not isinstance(examples.X, NamedRows) or not (known := set(model.feature_names or ())):
+def on_strangers(model: Model, examples: Examples, common: Common) -> Iterator[str]:
+    """Yield notes on columns that are empty, or mostly new to a model. Refuse rows with nothing that it knows."""
+    known = set(model.feature_names or ())
+    if isinstance(examples.X, NamedRows) and known and len(examples) >= FEWEST_ROWS:
+        names = examples.X.names
+        if names and known.isdisjoint(names):
+            raise FileError(f"{examples.source} has none of the model's features; its first is {names[0]!r}")
+    table = table_of(model) if isinstance(examples.X, Cells) else (examples.schema or {}).get("table")
+    if table is None:
         return
-    names = examples.X.names
-    if not examples.schema and len(examples) >= FEWEST_ROWS and names and known.isdisjoint(names):
-        raise FileError(f"{examples.source} has none of the model's features; its first is {names[0]!r}")
-    for title, counts in _categories(examples).items():
-        unseen = Counter({name: count for name, count in counts.items() if name not in known})
-        if 2 * unseen.total() > counts.total():
-            yield (
-                f"{examples.source}: {unseen.total() / counts.total():.0%} of the values of {title!r}, such as "
-                f"{max(unseen, key=unseen.__getitem__)[len(title) + 1 :]!r:.60}, are new to the model, and count for "
-                "nothing"
+    n_rows, counts = _feature_counts(table, examples, is_learning=False)
+    kinds = table.kinds
+    needed = [
+        name for name in table._schema.required if kinds[name] != "unknown" and (table.words or kinds[name] != "text")
+    ]
+    if n_rows >= _FEWEST_EXPECTED and (empty := [name for name in needed if name not in counts]):
+        yield f"{examples.source}: the first {n_rows:,} rows have no values in {called(empty)}"
+    strange = {}
+    for column, own in counts.items():
+        share, crcs = common.get(str(column), (0.0, []))
+        if known and kinds[column] == "category":
+            unseen = Counter({name: count for name, count in own.items() if name not in known})
+        else:
+            unseen = (
+                own if share * own.total() >= _FEWEST_EXPECTED and set(crcs).isdisjoint(map(_crc, own)) else Counter()
             )
+        if 2 * unseen.total() > own.total():
+            strange[column] = (unseen.total() / own.total(), unseen.most_common(1)[0][0][len(str(column)) + 1 :])
+    if strange:
+        (column, (share, example)), *others = strange.items()
+        amount = f"{share:.0%}" if known else "most"
+        more = f"; so are most in {called([name for name, _ in others])}" if others else ""
+        yield (
+            f"{examples.source}: {amount} of the values of {column!r}, such as {example!r:.60}, are new to the model, "
+            f"and count for nothing{more}"
+        )
+
+
+def known_labels(model: Model, examples: Examples) -> tuple[Examples, list[str]]:
+    """Return the rows with each label that can only be a known class spelt as that is, and a note on each such."""
+    if not isinstance(examples.y, np.ndarray) or examples.y.dtype != object:
+        return examples, []
+    labels = examples.y.tolist()
+    classes = [label for label in model.classes if isinstance(label, str)]
+    new = set(labels).difference(classes)
+    if not new:
+        return examples, []
+    counts = Counter(map(folded, classes))
+    by_spelling = {folded(label): label for label in classes if counts[folded(label)] == 1}
+    meant = {label: by_spelling[folded(label)] for label in sorted(new) if folded(label) in by_spelling}
+    y = np.array([meant.get(label, label) for label in labels], object)
+    pairs = ", ".join(f"{label!r} for {own!r}" for label, own in list(meant.items())[:4])
+    return examples.but(y=y), [f"{examples.source}: took the label {pairs}"] if meant else []
 
 
 def new_labels(model: Model, examples: Examples, task: str) -> set[Hashable]:
-    """Return a test batch's labels that the model cannot guess. Refuse one that must be a misspelling."""
+    """Return a test batch's labels that the model cannot guess. Refuse one that must be a mistake."""
     if task not in ("binary", "multiclass") or not isinstance(examples.y, np.ndarray):
         return set()
     labels = examples.y.tolist()
     classes = set(model.classes)
-    spellings = {str(label).lower() for label in classes}
+    spellings = set(map(folded, classes))
     new = [label for label in dict.fromkeys(labels) if label not in classes]
     for label in new:
-        if str(label).lower() in spellings or (task == "binary" and len(classes) == 2):
+        if folded(label) in spellings or (task == "binary" and len(classes) == 2):
             known = ", ".join(map(repr, model.classes[:12]))
             raise FileError(f"{examples.place(labels.index(label))}: the label {label!r} is not the model's: {known}")
     return set(new)
 
 
-def _called(title: str, schema: Schema) -> str:
-    """Return a column as an option would name it. Without a header, x1 is the first that is not the label."""
-    if schema["has_header"]:
-        return repr(title)
-    rank = int(title.removeprefix("x"))
-    return str(rank + 1 if rank > schema["label"] else rank)
+def _feature_counts(table: Table, examples: Examples, *, is_learning: bool) -> tuple[int, dict[Name, Counter[str]]]:
+    """Return how many of the first rows were looked at, and how often each column gave each of its features."""
+    X = examples.X
+    assert not isinstance(X, list)
+    width = X.shape[1] if isinstance(X, Cells) else len(table.kinds)
+    rows = X[: max(_SAMPLE_CELLS // max(width, 1), FEWEST_ROWS)]
+    try:
+        for row in rows if is_learning else ():
+            table.learn_one(row)
+        encoded = table.transform_many(rows) if isinstance(rows, Cells) else rows
+    except InputError:  # learning or predicting will name the row
+        return 0, {}
+    kinds = table.kinds
+    counts: dict[Name, Counter[str]] = {}
+    for name, count in Counter(name for row in encoded for name in row).items():
+        column = name if name in kinds else table._schema.column_of(name)
+        if column is not None:
+            counts.setdefault(column, Counter())[name] = count
+    return len(rows), counts
 
 
-def _categories(examples: Examples) -> dict[str, Counter[str]]:
-    """Return, for each column of categories, how often each of its features occurs."""
-    kinds = (examples.schema or {}).get("kinds", {})
-    columns: dict[str, Counter[str]] = {title: Counter() for title, kind in kinds.items() if kind == CATEGORY}
-    if columns and isinstance(examples.X, NamedRows) and not isinstance(examples.X.matrix, np.ndarray):
-        counts = np.bincount(examples.X.matrix.indices).tolist()
-        for name, count in zip(map(str, examples.X.names), counts, strict=False):
-            if count and "=" in name and (title := name.partition("=")[0]) in columns:
-                columns[title][name] = count
-    return columns
+def _crc(name: object) -> int:
+    return zlib.crc32(ascii(name).encode())

@@ -9,18 +9,18 @@ from typing import Any
 from onlinelin.errors import Message, Option, ParameterError, require
 from onlinelin.evaluation import Metrics, metrics_for
 from onlinelin.io.checksum import Mark
-from onlinelin.io.options import Options, given
+from onlinelin.io.options import given
 from onlinelin.io.reading import read_batches
-from onlinelin.io.schemas import label_column
-from onlinelin.io.sources import Control, FilePath, name_of
+from onlinelin.io.sources import Control, Data, FilePath, is_path, name_of
 from onlinelin.model.base import Model
 from onlinelin.training import planning, remarks
 from onlinelin.training.checkpoints import Checkpoints
 from onlinelin.training.epochs import AlreadyLearnt, Epochs, InputChanged
 from onlinelin.training.feed import Feed, Interrupted, is_file
-from onlinelin.training.options import Recipe, require_path
+from onlinelin.training.options import Recipe, require_data
+from onlinelin.training.order import settle_order
 from onlinelin.training.planning import Grounds, Outgrown, Plan
-from onlinelin.training.predicting import guessed_batches, options_for
+from onlinelin.training.predicting import guessed_batches, options_for, reading_for
 from onlinelin.training.record import Record, Saved
 from onlinelin.training.reporting import OnNote, OnProgress, Reporter
 from onlinelin.training.survey import SORTED, Survey
@@ -51,12 +51,12 @@ class Run:
 
 
 def train(
-    path: FilePath,
+    path: Data,
     *,
     learner: str | None = None,
     model: FilePath | None = None,
     epochs: int = 1,
-    test: FilePath | None = None,
+    test: Data = None,
     init: FilePath | None = None,
     resume: bool = False,
     checkpoint_every: float = 60,
@@ -66,10 +66,10 @@ def train(
     on_progress: OnProgress | None = None,
     **options: Any,
 ) -> Run:
-    """Learn from a file or a pipe, predicting each row before learning it.
+    """Learn from a file, a pipe or a data frame, predicting each row before learning it.
 
     Args:
-        path: A data file, plain or compressed; or - for standard input.
+        path: A data file, plain or compressed; - for standard input; a pandas, Polars or Arrow table; or dicts.
         learner: Such as perceptron, pa1 or winnow; else AROW, or PA for regression.
         model: Save the model here.
         epochs: Passes over the file.
@@ -83,19 +83,21 @@ def train(
         on_progress: Called with a `Progress` after each batch.
         options: The fields of `onlinelin.io.Reading`, `Learning` and `Validation`.
     """
-    require_path(path)
+    require_data(path)
     recipe = Recipe.from_keywords(learner, options)
     require(isinstance(epochs, int) and epochs >= 1, Option("epochs"), f" must be 1 or more, not {epochs!r}")
     require(checkpoint_every >= 0, Option("checkpoint_every"), " must be 0 or more")
     require(model or not resume, Option("resume", True), " needs the run's ", Option("model"))
-    require(test is None or Path(test).exists(), f"there is no test file {test}")
+    if test is not None:
+        require_data(test)
+        require(not is_path(test) or Path(test).exists(), f"there is no test file {name_of(test)}")
     if plot:
         from onlinelin.display import drawing
 
         drawing.require_picture_path(Path(plot))
     checkpoints = None
     if model:
-        checkpoints = Checkpoints(Path(model), [path] if test is None else [path, test], checkpoint_every)
+        checkpoints = Checkpoints(Path(model), list(filter(is_path, (path, test))), checkpoint_every)
     reporter = Reporter(on_note, on_progress)
     job = _Job(path, epochs, test, checkpoints, max(checkpoint_every, _LEAST_PATIENCE), stop, reporter)
     saved = checkpoints.latest() if checkpoints and resume else None
@@ -115,9 +117,9 @@ def train(
 class _Job:
     """The ways for a run to start, and what they share."""
 
-    path: FilePath
+    path: Data
     epochs: int
-    test: FilePath | None
+    test: Data
     checkpoints: Checkpoints | None
     patience: float
     stop: threading.Event | None
@@ -140,6 +142,7 @@ class _Job:
         recipe = replace(asked, reading=options_for(start.model, start.record, given(asked.reading)))
         record = finished.record if finished else None
         with self._feed(recipe, record.mark if record else None) as feed:
+            recipe = self._in_settled_order(feed, recipe)
             try:
                 return self._played(Plan(start.model, Grounds(start.model.task)), recipe, feed)
             except AlreadyLearnt:
@@ -170,6 +173,8 @@ class _Job:
         caveats = [metrics.caveat] if metrics.caveat else []
         if done.labels.is_sorted and task != "regression":
             caveats.append(SORTED)
+        if done.plan.grounds.is_guessed and (sameness := done.labels.sameness()):
+            caveats.append(sameness)
         if done.labels.n_missing:
             caveats.append(f"{done.labels.n_missing:,} missing cells were left out")
         held_out = None
@@ -177,18 +182,33 @@ class _Job:
             held_out, new = self._tested(self.test, model, record)
             if new:
                 example = min(new, key=str)
-                caveats.append(f"{self.test} has {len(new):,} labels that training had not, such as {example!r}")
+                caveats.append(
+                    f"{name_of(self.test)} has {len(new):,} labels that training had not, such as {example!r}"
+                )
         for caveat in caveats:
             self.reporter.note(caveat)
-        label = label_column(record.schema)
+        label = (record.schema or {}).get("label")
         return Run(model, metrics, self.reporter.notes, caveats, task, label, done.labels.n_missing, held_out)
 
     def _feed(self, recipe: Recipe, expected: Mark | None = None) -> Feed:
         can_repeat = is_file(self.path) or recipe.learning.shuffle
-        advice = ("for several epochs add ", Option("shuffle", True), ", which holds it in memory")
+        advice = ("for several epochs add ", Option("shuffle", True), ", which keeps a copy of it")
         require(self.epochs == 1 or can_repeat, "a pipe can be read only once; ", *advice)
-        is_marked = self.checkpoints is not None
-        return Feed(self.path, recipe, stop=self.stop, patience=self.patience, is_marked=is_marked, expected=expected)
+        return Feed(
+            self.path,
+            recipe.reading,
+            seed=recipe.learning.shuffling_seed,
+            stop=self.stop,
+            patience=self.patience,
+            is_marked=self.checkpoints is not None,
+            expected=expected,
+        )
+
+    def _in_settled_order(self, feed: Feed, recipe: Recipe) -> Recipe:
+        recipe, notes = settle_order(feed, recipe)
+        for note in notes:
+            self.reporter.note(note)
+        return recipe
 
     def _played(self, plan: Plan, recipe: Recipe, feed: Feed, earlier: Record | None = None) -> Epochs:
         epochs = Epochs(plan, recipe, feed, self.checkpoints, self.reporter, earlier)
@@ -197,11 +217,13 @@ class _Job:
 
     def _planned(self, feed: Feed, recipe: Recipe) -> Epochs:
         said: list[str] = []
+        recipe = self._in_settled_order(feed, recipe)
 
         def attempt(survey: Survey) -> Epochs:
             plan = planning.plan(recipe.learner, recipe.learning, survey)
             if self.test is not None and plan.model.has_fixed_width:
-                for examples in read_batches(self.test, replace(recipe.reading, schema=survey.schema), Control()):
+                options = replace(recipe.reading, schema=survey.schema_as_learnt())
+                for examples in read_batches(self.test, options, Control()):
                     survey.widen(examples)
                 plan = planning.plan(recipe.learner, recipe.learning, survey)
             notes = [*plan.notes, *survey.notes]
@@ -214,32 +236,28 @@ class _Job:
     def _continued(self, model: Model, record: Record) -> Epochs:
         if record.fingerprint and not (is_file(self.path) and record.fits_fingerprint(self.path)):
             raise InputChanged.of(name_of(self.path))
-        with self._feed(replace(record.recipe, reading=_reading_again(record)), record.mark) as feed:
+        reading = replace(record.recipe.reading, **reading_for(model, record))
+        with self._feed(replace(record.recipe, reading=reading), record.mark) as feed:
             try:
                 return self._played(Plan(model, record.grounds), record.recipe, feed, record)
             except Outgrown:
                 feed.expect_nothing()
+                feed.read_as(record.recipe.reading)
                 return self._planned(feed, record.recipe)
 
-    def _tested(self, test: FilePath, model: Model, record: Record) -> tuple[Metrics, set[Hashable]]:
+    def _tested(self, test: Data, model: Model, record: Record) -> tuple[Metrics, set[Hashable]]:
         """Return the scores on a test file, and its labels that the model cannot guess."""
         metrics = metrics_for(model)
         new: set[Hashable] = set()
         options = options_for(model, record, {"encoding": record.recipe.reading.encoding})
-        for examples, guesses in guessed_batches(model, test, options, self.reporter):
+        if options.schema and "table" in options.schema:  # other spellings of a class are mended below
+            options.schema["keeps_label_case"] = True
+        for as_written, guesses in guessed_batches(model, test, options, self.reporter):
+            examples, notes = remarks.known_labels(model, as_written)
+            for note in notes:
+                self.reporter.note(note)
             if self.stop and self.stop.is_set():
                 raise Interrupted(self.checkpoints.path if self.checkpoints else None, model.n_seen)
             new |= remarks.new_labels(model, examples, metrics.task)
             metrics.update(examples.y, guesses)
         return metrics, new
-
-
-def _reading_again(record: Record) -> Options:
-    """Return how to read a run's own input so that its columns are what they were, however it is cut into blocks."""
-    reading = record.recipe.reading
-    schema = record.schema
-    if reading.schema or not schema or "kinds" not in schema:
-        return reading
-    if reading.label is None and schema["has_header"]:
-        reading = replace(reading, label=schema["label"])
-    return replace(reading, kinds=schema["kinds"])

@@ -7,9 +7,6 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from benchmarks import data
 from benchmarks.timing import Job, Table
 
@@ -30,8 +27,13 @@ def process(*arguments: Any) -> Job:
     )
 
 
-def train(path: Path) -> Job:
-    return process(OURS, "train", path, "--learner", "perceptron", "--model", path.with_name("model.npz"))
+def train(path: Path, *options: str) -> Job:
+    return process(OURS, "train", path, "--learner", "perceptron", "--model", path.with_name("model.npz"), *options)
+
+
+def peak_megabytes(job: Job) -> float:
+    """Run one of our commands, and return its peak resident memory."""
+    return int(job().stderr.split()[-1]) / 1024
 
 
 def repeated(path: Path, text: bytes, copies: int, header: bytes = b"") -> Path:
@@ -59,12 +61,10 @@ def run(table: Table) -> None:
         folder = Path(name)
         if table.wants("LIBSVM") or table.wants("Vowpal"):
             text_files(table, folder)
-        if table.wants("CSV") or table.wants("Parquet"):
-            tables(table, folder)
         if table.wants("memory"):
             svm, _ = sparse_lines(70, 50_000, ".7g")
             peaks = [
-                int(train(repeated(folder / "long.svm", svm, times * SIZE // len(svm) + 1))().stderr.split()[-1]) / 1024
+                peak_megabytes(train(repeated(folder / "long.svm", svm, times * SIZE // len(svm) + 1)))
                 for times in (1, 10)
             ]
             print(f"\nPeak memory is {peaks[0]:.0f} MB on 500 MB of LIBSVM text, and {peaks[1]:.0f} MB on 5 GB.")
@@ -95,24 +95,3 @@ def text_files(table: Table, folder: Path) -> None:
         )
         table.race(f"Vowpal Wabbit's format, {shape}", train(vw), {"Vowpal Wabbit": (peer, 2)})
         os.remove(svm), os.remove(vw)
-
-
-def tables(table: Table, folder: Path) -> None:
-    X, y = data.dense(100_000, 30)
-    frame = pd.DataFrame(X.round(6), columns=[f"x{j}" for j in range(30)]).assign(label=y)
-    header, _, body = frame.to_csv(index=False).encode().partition(b"\n")
-    copies = SIZE // len(body) + 1
-    csv, parquet = repeated(folder / "rows.csv", body, copies, header + b"\n"), folder / "rows.parquet"
-    frame.iloc[np.tile(np.arange(len(frame)), copies)].to_parquet(parquet, index=False, row_group_size=100_000)
-    for name, path in (("CSV", csv), ("Parquet", parquet)):
-        peer = process(
-            f"{SKLEARN}; import sys, pandas; X = pandas.read_{name.lower()}(sys.argv[1]); y = "
-            "X.pop('label'); model.fit(X, y)",
-            path,
-        )
-        table.race(
-            f"{name}, {copies * len(frame):,} × 30",
-            train(path),
-            {"pandas and scikit-learn": (peer, 2)},
-            at_least=2,
-        )

@@ -88,13 +88,14 @@ def test_predict_gives_a_line_for_each_row_however_the_file_is_spelt(sh):
 def test_a_file_that_does_not_belong_with_the_model_is_remarked_on_or_refused(sh):
     write("train.csv", "id,city,y\n" + "".join(f"a{i},{'Oslo,yes' if i % 2 else 'Rom,no'}\n" for i in range(60)))
     sh("onlinelin train train.csv --model m")
-    assert "column 'id' has 60 different values in 60 rows" in sh.err
+    assert "left out column 'id'" in sh.err
     assert "'city'" not in sh.err
     write("shouted.csv", "id,city,y\na1,OSLO,yes\na2,ROM,NO\n")
     sh("onlinelin predict shouted.csv --model m")
     assert "100% of the values of 'city', such as 'OSLO', are new" in sh.err
-    sh("onlinelin train train.csv --test shouted.csv", status=2)
-    assert "line 3: the label 'NO' is not the model's" in sh.err
+    write("third.csv", "id,city,y\na1,Oslo,yes\na2,Rom,maybe\n")
+    sh("onlinelin train train.csv --test third.csv", status=2)
+    assert "line 3: the label 'maybe' is not the model's" in sh.err
     write("other.vw", "1 |f a b\n" * 60)
     sh("onlinelin predict other.vw --model m", status=2)
     assert "none of the model's features" in sh.err
@@ -185,13 +186,6 @@ def test_an_error_is_one_line(sh, options, message):
     )
     assert sh(f"onlinelin train {options}", status=2) == ""
     assert message in sh.err.splitlines()[-1]
-
-
-def test_a_sorted_file_is_called_out(sh):
-    X, y = stream()
-    write("data", libsvm(X, np.sort(y)))
-    assert "sorted by label" in sh("onlinelin train data --json")["notes"][0]
-    assert sh("onlinelin train data --shuffle --json")["notes"] == []
 
 
 def test_a_table_model_reads_later_files_as_it_read_the_first(sh):

@@ -3,6 +3,7 @@
 LIBSVM and Vowpal Wabbit text must read as plain Python parsers read it. A table must be read, or be a `FileError`.
 """
 
+import itertools
 import math
 import random
 import re
@@ -11,10 +12,11 @@ from collections import Counter
 from pathlib import Path
 
 from onlinelin import FileError, io
+from onlinelin.io.text import libsvm
 
 SAMPLES = {
-    "libsvm": b"+1 1:0.5 12:-3e-2 40:7 # note\n-1 qid:2 3:1.25 0:123456789012345678901\r\n0\n",
-    "vw": b"1 2 tag|a x:1.5 y a_longer_name |b:2 x z:-1e3 | a^x b^z\n-1 'it | w w:3\r\n0.5 |\n",
+    "libsvm": b"+1 1:0.5 12:-3e-2 40:7 # note\n-1 qid:2 3:1.25 0:123456789012345678901\r\n0 cost:2 sid:1\n",
+    "vw": b"1 2 tag|a x:1.5 y a_longer_name |b:2 x z:-1e3 | a^x b^z\n-1 'it | w w:3 :2 :4 c:red\r\n0.5 1 3 |\n| u\n",
 }
 TABLE = b'Title\nn,"a ""b""",y\n1,"two\nlines",0\r\n2,\'x, y\',1\n\n3,"c\\"",0,\n'
 TABLE_NOISE = b'1a,;\t""\'\\ \r\n\n\xff'
@@ -34,7 +36,12 @@ def tokens(text):
 def libsvm_row(line):
     if not (fields := tokens(line.partition(b"#")[0])):
         return None
-    pairs = [field.split(b":") for field in fields[1 + b"".join(fields[1:2]).startswith(b"qid:") :]]
+    label, has_weight, weight = fields[0].partition(b":")
+    if has_weight and not libsvm._has_weights(None, None):
+        raise ValueError
+    weights = [number(weight) if has_weight else 1.0]
+    weights += [number(field[5:]) for field in fields[1:] if field.startswith(b"cost:")]
+    pairs = [field.split(b":") for field in fields[1:] if not field.startswith((b"qid:", b"sid:", b"cost:"))]
     row = {
         int(index): number(value)
         for index, value in pairs
@@ -42,7 +49,7 @@ def libsvm_row(line):
     }
     if len(row) < len(pairs):
         raise ValueError
-    return number(fields[0]), 1.0, row
+    return number(label), weights[-1], row
 
 
 def vw_row(line):
@@ -52,17 +59,21 @@ def vw_row(line):
     fields, row = tokens(prefix), Counter()
     if fields and (fields[-1].startswith(b"'") or prefix.endswith(fields[-1])):
         fields.pop()
-    label, weight = (*map(number, fields), 1.0) if len(fields) == 1 else map(number, fields)
+    numbers = list(map(number, fields))
+    if numbers[2:]:
+        (row[":base"],) = numbers[2:]
     for space in (first, *spaces):
         head, *features = re.split(rb"[ \t]", space)
         name, has_scale, scale = head.partition(b":")
         scale = number(scale) if has_scale else 1.0
+        ranks = itertools.count()
         for feature, has_value, value in (feature.partition(b":") for feature in features if feature):
-            if not feature:
-                raise ValueError
+            if re.fullmatch(rb"[^-+.\d:][^:]*", value) and feature and value.lower() not in (b"nan", b"inf"):
+                feature, has_value = feature + b"^" + value, False
+            feature = feature or b"%d" % next(ranks)
             key = (name + b"^" + feature if name else feature).decode(errors="surrogateescape")
             row[key] += scale * (number(value) if has_value else 1.0)
-    return label, weight, dict(row)
+    return (numbers[0], [*numbers, 1.0][1], dict(row)) if numbers else None
 
 
 def expected(format, content):
@@ -98,6 +109,7 @@ if __name__ == "__main__":
         path = Path(folder, "data")
         for format, sample in SAMPLES.items():
             densest = [unit * 300 for unit in (b"|", b"1|", b"1\n", b"|\n", b"x\n", b"|:", b" a", b" 1:", b"|a")]
+            densest += [b"-:-\n" * 300, b"1 1 1 |\n" * 300, b" :1" * 300]
             outcomes = Counter()
             for content in [
                 *densest,
@@ -105,6 +117,7 @@ if __name__ == "__main__":
                 *(damaged(rng, sample) for _ in range(2500)),
             ]:
                 path.write_bytes(content)
+                libsvm._has_weights = lambda source, options, answer=rng.random() < 0.5: answer
                 rows = parsed(format, path)
                 assert rows == expected(format, content), (content, rows, expected(format, content))
                 outcomes[rows is None] += 1

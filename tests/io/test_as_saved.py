@@ -124,7 +124,7 @@ def test_a_parquet_time_is_the_same_in_every_zone(tmp_path, monkeypatch):
         time.tzset()
         names = io.read(tmp_path / "a.parquet")[0].names
     time.tzset()
-    assert names == ["at=2020-01-02 12:00:00.5+00", "on=2020-01-02"]
+    assert names == ["at=hour 12", "at=weekday Thu", "at=month Jan", "on=hour 0", "on=weekday Thu", "on=month Jan"]
 
 
 def test_a_path_through_a_link_is_the_file_that_the_system_opens(tmp_path):

@@ -76,6 +76,8 @@ def test_the_index_base_is_never_guessed(file):
         (b"1 2:1_0", "the value '1_0'"),
         (b"1 2:", "the value ''"),
         (b"1 2:1,5", "the value '1,5'"),
+        (b"1 2: .5", "'2:' has a space after its colon"),
+        (b"4,7 2:1", "the label '4,7' is several labels"),
         (b"spam 2:1", "the label 'spam'"),
         (b"2:1 3:1", "the label is missing"),
         (b"1 2", "'2' is not index:value"),
@@ -88,6 +90,50 @@ def test_the_index_base_is_never_guessed(file):
 def test_a_malformed_line_names_the_file_line_and_cause(file, line, cause):
     with pytest.raises(ol.FileError, match=f"data, line 5: {cause}"):
         io.read(file(CLEAN + b"\n" + line + b"\n" + CLEAN))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"1:2.5 1:1 3:2\n0:0.5 2:1\n",
+        b"1:2.5 3:2\n0:0.5 2:1\n",
+        b"1 cost:2.5 sid:4 3:2\n0 qid:1 2:1 cost:0.5\n",
+    ],
+)
+def test_libsvm_weights_are_read_as_xgboost_and_svmlight_write_them(file, content):
+    (examples,) = io.batches(file(content))
+    assert examples.y.tolist() == [1, 0]
+    assert examples.weight.tolist() == [2.5, 0.5]
+    assert examples.X[:, 2:].toarray().tolist() == [[0, 2], [1, 0]]
+
+
+def test_a_weighted_label_is_no_feature_in_a_prediction(file):
+    for content, expected in (
+        (b"1:9 2:1 3:1\n-1:9 1:1\n", [[0, 0, 1, 1], [0, 1, 0, 0]]),
+        (b"1:9 3:1\n", [[0, 9, 0, 1]]),
+    ):
+        assert io.read(file(content), labelled=False)[0].toarray().tolist() == expected
+
+
+def test_several_labels_are_named_whatever_the_files_name(file):
+    with pytest.raises(ol.FileError, match="line 1: the label '2,5' is several labels"):
+        io.read(file(b"2,5 1:1 4:1\n1,2 3:1\n"))
+
+
+def test_vowpal_wabbits_base_unnamed_values_words_and_unlabelled_lines(file):
+    content = b"2 3 0.75 'a |size :4 :0.5 0:1 | :7\n|size a\n-1 |car make:audi make^audi:2\n"
+    (examples,) = io.batches(file(content, "a.vw"))
+    assert examples.X.to_dicts() == [{":base": 0.75, "size^0": 5, "size^1": 0.5, "0": 7}, {"car^make^audi": 3}]
+    assert examples.y.tolist() == [2, -1]
+    assert examples.weight.tolist() == [3, 1]
+    assert examples.lines.tolist() == [1, 3]
+    assert "lines that have no label" in examples.notes[0]
+    assert len(io.read(file(content, "a.vw"), labelled=False)[0]) == 3
+
+
+def test_an_empty_namespace_does_not_make_vowpal_wabbit_a_table(file):
+    X, _ = io.read(file(b"1 |user |film f1\n0 |user |film f2\n", "a.dat"))
+    assert X.to_dicts() == [{"film^f1": 1}, {"film^f2": 1}]
 
 
 def test_a_huge_index_is_hashed_if_asked(file):
@@ -139,10 +185,10 @@ def test_vowpal_wabbit_lines(file):
     ("line", "cause"),
     [
         (b"1 a b", "no \\||weight 'a'"),
-        (b"1 |a :2", "no name"),
-        (b"1 |a b:c", "the value 'c' in 'b:c'"),
-        (b"|a b", "label is missing"),
-        (b"1 1 1 |a", "only a label"),
+        (b"1 |a :b", "no name"),
+        (b"1 |a b:1c", "the value '1c' in 'b:1c'"),
+        (b"1 |a b:NaN", "the value 'NaN'"),
+        (b"1 1 1 1 |a", "only a label"),
     ],
 )
 def test_a_malformed_vowpal_wabbit_line_is_named(file, line, cause):

@@ -13,7 +13,7 @@ from pyarrow.parquet import write_table
 import onlinelin as ol
 from onlinelin import io
 from onlinelin.io import sources
-from onlinelin.io.tables import delimited, json_lines, parquet
+from onlinelin.io.tables import delimited, json_lines, typed
 
 CLEAN = "size,colour,kind\n1.5,red,cat\n2,blue,dog\n-3,red,dog\n4.25,green,cat\n"
 ROWS = [
@@ -58,18 +58,15 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(read, content, options
     ("content", "message"),
     [
         (
-            CLEAN.replace("-3", "?"),
-            r"line 4: column 'size' has numbers, but '\?' is not one.*missing='\?'.*categorical=1",
+            CLEAN.replace("-3", "about 3"),
+            r"line 4: column 'size' has numbers, but 'about 3' is not one.*missing='about 3'.*categorical='size'",
         ),
-        (
-            CLEAN.replace("1.5", "NA").replace("-3", "NA").replace("4.25", "NA"),
-            "line 2: column 'size'.*missing=",
-        ),
-        (CLEAN.replace(",", ";").replace(".", ","), "line 2: column 'size'.*decimal=','"),
-        ("size,kind\n$1,a\n$2,b\n$3,b\n", "line 2: column 'size' has numbers"),
+        ("size\tkind\n1,250\ta\n2,500\tb\n", "line 2: in column 'size', the comma in '1,250'.*decimal=','"),
+        ("on,kind\n1/2/2024,a\n3/2/2024,b\n", "line 2: in column 'on', '1/2/2024' could have.*day_first=True"),
+        ("size,kind\n$1.5,a\n$2,b\n€3,b\n", "line 4: column 'size' has numbers, but '€3'"),
         ("Pets\n" + CLEAN[17:], "line 1: the table seems to start lower down.*skip=1"),
         ("a,b\n0.5,2,1\n0.7,3,0\n", "line 1: the table seems to start lower down"),
-        ("a,,b,\n1,2,3,4\n", "columns 2, 4 have no names.*ignore=2"),
+        ("a,,b,\n1,2,3,4\n", "columns 2 and 4 have no names.*ignore=2"),
         (CLEAN.replace("red,dog", "red,DOG"), "line 4: the labels 'dog' and 'DOG'.*ignore_case=True"),
         (CLEAN.replace("blue,dog", "blue,"), "line 3: the label, column 'kind', is missing"),
         (CLEAN + "5,red\n" + CLEAN[17:], "line 6: there are 2 columns, where 3 are due"),
@@ -108,10 +105,12 @@ def test_later_blocks_keep_their_records_kinds_and_line_numbers(read, monkeypatc
     monkeypatch.setattr(sources, "_HEAD_BYTES", 3000)
     content = "n,note,kind\n" + "".join(f'{i},"two\nlines",k{i % 2}\n' for i in range(500))
     assert read(content)[0] == [{"n": i, "note=two\nlines": 1} for i in range(500)]
-    with pytest.raises(ol.FileError, match="line 1003: column 'n' has numbers, but 'n/a'"):
-        read(content + "\nn/a,x,k0\n")
-    with pytest.raises(ol.FileError, match="column 'n'"):
-        read("n,kind\n" + "?,a\n?,b\n" * 1000 + "1,a\n2,b\n" * 1000)
+    with pytest.raises(ol.FileError, match="line 1003: column 'n' has numbers, but 'many'"):
+        read(content + "\nmany,x,k0\n")
+    monkeypatch.setattr(io.reading, "OPENING_ROWS", 100)
+    assert read("n,kind\n" + ",a\n,b\n" * 1000 + "1,a\n2,b\n" * 1000)[0] == [{}] * 2000 + [{"n": 1}, {"n": 2}] * 1000
+    with pytest.raises(ol.FileError, match="line 1003: column 'n' has numbers, but 'many'"):
+        read(content + "\nmany,x,k0\n")
 
 
 def test_json_lines_may_gain_and_lose_keys(read):
@@ -122,7 +121,7 @@ def test_json_lines_may_gain_and_lose_keys(read):
         ["cat", "dog"],
     )
     for bad, message in (
-        ('{"size": "?", "kind": "cat"}', "line 4: column 'size'"),
+        ('{"size": "big", "kind": "cat"}', "line 4: column 'size'"),
         ('{"size": 1,', "line 4"),
         ('{"tags": [1], "kind": "cat"}', "'tags' is nested"),
     ):
@@ -143,7 +142,7 @@ def test_a_key_that_comes_and_goes_is_counted_as_missing_in_every_other_row(tmp_
 
 
 def test_parquet_is_read_in_parts(read, tmp_path, monkeypatch):
-    monkeypatch.setattr(parquet, "_BATCH_CELLS", 2000)
+    monkeypatch.setattr(typed, "_BATCH_CELLS", 2000)
     rows = [{"half": i / 2, "group_": f"c{i % 3}", "y": i % 2} for i in range(10_000)]
     write_table(pa.Table.from_pylist(rows), tmp_path / "made", row_group_size=2048)
     expected = (

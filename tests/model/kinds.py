@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import onlinelin as ol
-from onlinelin.features import BagOfWords, Hasher, Pipeline, Standardizer
+from onlinelin.features import BagOfWords, Hasher, Pipeline, Standardizer, Table
 from tests.zoo import GAUSSIAN, Counting, Relaxation, Scaled, laplacian
 
 OWN = {"rule": [Relaxation, Counting], "transform": Scaled, "kernel": laplacian}
@@ -44,11 +44,24 @@ def text(rng, t):
     return " ".join(named(rng, t))
 
 
+def raw(rng, t):
+    cells = {
+        "size": float(rng.normal()) if rng.random() < 0.8 else None,
+        "shop": int(rng.integers(2 + t // 4)),
+        "city": f"c{rng.integers(2 + t // 3)}",
+        "at": f"2024-{rng.integers(1, 13):02}-03 {rng.integers(24):02}:00",
+        "note": text(rng, t),
+    }
+    return cells | {f"late{t // 30}": float(rng.normal())}
+
+
 def sentence(rng, t):
     return [list(named(rng, t)) for _ in range(rng.integers(1, 4))]
 
 
 NAN_BY_NAME = {"never seen": 1.0, "f0": np.nan}
+NOT_A_SIZE = {"city": "never seen", "new": "key", "size": "large"}
+RAW = Table(categorical=["shop"], text=["note"], numeric=["size"])
 NAN_BY_PLACE = np.array([1.0, 2.0, np.nan, 4.0, 5.0])
 
 KINDS = {
@@ -66,6 +79,9 @@ KINDS = {
     "hashed": Kind(Pipeline([Standardizer(), Hasher(4)], ol.Perceptron()), named, NAN_BY_NAME),
     "text": Kind(Pipeline(BagOfWords(2), ol.Perceptron()), text, 7),
     "own-transform": Kind(Pipeline([Scaled(), Standardizer()], ol.Perceptron()), named, NAN_BY_NAME),
+    "table-perceptron": Kind(Pipeline(RAW.fresh(), ol.Multiclass()), raw, NOT_A_SIZE),
+    "table-standardised": Kind(Pipeline([RAW.fresh(), Standardizer()], ol.Multiclass()), raw, NOT_A_SIZE),
+    "table-hashed": Kind(Pipeline([RAW.fresh(), Hasher(4)], ol.Perceptron()), raw, NOT_A_SIZE),
     "tagger": Kind(ol.StructuredPerceptron(), sentence, [["never seen"], [7]]),
 }
 EACH_KIND = [

@@ -107,8 +107,8 @@ def test_prepare_gives_the_start_of_trains_run(table):
 def test_a_run_stopped_after_every_batch_ends_with_the_same_bits(tmp_path, monkeypatch, options):
     monkeypatch.setattr(scanning, "BLOCK_BYTES", 50_000)
     monkeypatch.setattr(sources, "_HEAD_BYTES", 50_000)
-    monkeypatch.setattr(training.feed, "OPENING_ROWS", 100)
-    monkeypatch.setattr(training.feed, "_SHUFFLED_ROWS", 400)
+    monkeypatch.setattr(ol.io.reading, "OPENING_ROWS", 100)
+    monkeypatch.setattr(training.shuffling, "_BATCH_ROWS", 400)
     (tmp_path / "data").write_text(libsvm(*stream(1500)))
     whole = ol.train(tmp_path / "data", learner="pa1", **options)
     stop = threading.Event()

@@ -1,1 +1,1 @@
-"""Readers of CSV, JSON Lines and Parquet. They only parse: each yields `Block`s, and gives no column a meaning."""
+"""Readers of CSV, ARFF, JSON Lines, Parquet and data frames. Each yields `Block`s, and gives no column a meaning."""

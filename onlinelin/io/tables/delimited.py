@@ -7,132 +7,160 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
+from onlinelin.data.cells import Frame
 from onlinelin.errors import FileError, Message, Option
+from onlinelin.features.table.notation import MARKERS
 from onlinelin.io.ahead import in_parallel
 from onlinelin.io.options import Options
 from onlinelin.io.sources import NOT_UTF8, Lines, Source, count_lines, end_of_lines
-from onlinelin.io.tables.block import Block, is_numeric
-from onlinelin.io.tables.dialect import Dialect, find_dialect
+from onlinelin.io.tables.block import Block, Origin
+from onlinelin.io.tables.dialect import SEPARATORS, Dialect, find_dialect
+from onlinelin.io.tables.expectation import Expectation
 from onlinelin.io.tables.heading import Heading, find_heading
 from onlinelin.io.tables.records import Records
 
 _BLOCK_BYTES = 2**22
 _ENOUGH_LINES = 200
-_TEXT = pa.dictionary(pa.int32(), pa.string())
+_LINES_ALIKE = 5  # this many lines with the same number of cells are a table, and not bare texts
 _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_FENCE = re.compile(rb"(?m)^```\w*[ \t]*$")
+_NULLS = sorted({spelling for marker in MARKERS for spelling in (marker, marker.upper(), marker.title())})
 
 
-class DelimitedTable:
-    """A table whose dialect and heading have been told from its first lines."""
+def read(source: Source, options: Options) -> Generator[Block, None, None]:
+    dialect, heading = _look(source, options, Expectation.of(options))
+    origin = Origin(
+        source.name,
+        heading.names,
+        dialect={"separator": dialect.separator, "quote": dialect.quote_name},
+        is_header_guessed=options.header is None and not options.schema,
+        notes=heading.notes,
+    )
+    return DelimitedRows(source, options, dialect, heading, origin).blocks()
 
-    def __init__(self, source: Source, options: Options) -> None:
+
+class DelimitedRows:
+    """The rows below a heading. Their cells are text, but for the origin's number columns, where those all parse."""
+
+    def __init__(self, source: Source, options: Options, dialect: Dialect, heading: Heading, origin: Origin) -> None:
         self._source = source
         self._options = options
-        self.dialect, self.heading = self._look()
+        self._dialect = dialect
+        self._heading = heading
+        self._origin = origin
 
-    def seem_numbers(self, *, if_empty: bool) -> list[bool]:
-        """Return, for each column, whether its first rows are all numbers."""
-        width = self.heading.width
-        sample = _without_lines(self._head(), self.heading.lines_above)
-        text, found = self.dialect.unquote(sample, width=width, fewest=self.heading.fewest, limit=count_lines(sample))
-        if not text.size or self._misfits(found).any():
-            return [if_empty] * width
-        batch = self.dialect.parse(text, [None] * width, self._options, is_escaped=True)
-        return [if_empty if pa.types.is_null(kind) else is_numeric(kind) for kind in batch.schema.types]
+    def blocks(self) -> Generator[Block, None, None]:
+        jobs = self._source.numbered_blocks(_BLOCK_BYTES, self._whole_length)
+        yield from filter(None, in_parallel(lambda job: self._block(*job), jobs, self._source))
 
-    def blocks(self, as_numbers: Sequence[bool]) -> Generator[Block, None, None]:
-        """Yield the rows, with these columns as numbers and the rest as text.
+    def _whole_length(self, text: bytes) -> int:
+        return self._dialect.whole_length(text)
 
-        A block in which one of those columns has something else comes as text throughout.
-        """
-        kinds = [pa.float64() if is_number else _TEXT for is_number in as_numbers]
-        jobs = self._source.numbered_blocks(_BLOCK_BYTES, self.dialect.whole_length)
-        for block in in_parallel(lambda job: self._block(*job, kinds), jobs, self._source):
-            if block:
-                yield block
+    def _cleaned(self, text: bytes, before: int) -> bytes:
+        """Return some lines, with any that are not rows made blank: here, the fence that ends a copied table."""
+        last = text.rstrip(b"\n").rfind(b"\n") + 1 if text[-64:].rstrip().endswith(b"```") else len(text)
+        return text[:last] if _FENCE.match(text, last) and not self._dialect.is_one_column else text
 
-    def _look(self) -> tuple[Dialect, Heading]:
-        """Tell the dialect and the heading, waiting for no more lines of a pipe than that takes."""
-        source = self._source
-        if b"\0" in source.head[:100]:
-            raise source.error(1, NOT_UTF8)
-        is_all = source.is_all_in_head
-        while True:
-            sample, before, separator = self._sample()
-            is_all = is_all or count_lines(sample) >= _ENOUGH_LINES
-            dialect = find_dialect(sample, separator, self._options)
-            if dialect and not is_all:
-                sample = sample[: dialect.whole_length(sample)]
-            if dialect and sample.strip():
-                heading = find_heading(sample, before, dialect, source, self._options, is_all=is_all)
-                if heading:
-                    _require_utf8("".join(heading.names or ()).encode(errors="surrogateescape"), source, before)
-                    return dialect, heading
-            if is_all:
-                raise self._not_a_table(sample)
-            is_all = not source.extend_head()
-
-    def _head(self) -> bytes:
-        """Return the whole lines that have been read so far."""
-        head = self._source.head
-        if self._source.is_all_in_head and not head.endswith((b"\n", b"\r")):
-            return _with_newlines(head + b"\n")
-        return _with_newlines(head if self._source.is_all_in_head else head[: end_of_lines(head)])
-
-    def _sample(self) -> tuple[bytes, int, str | None]:
-        """Return the first lines that may be the table's, how many are above them, and any separator that is given."""
-        before = self._options.skip or 0
-        sample = _without_lines(self._head(), before)
-        if declared := _SEPARATOR_LINE.match(sample):
-            return sample[declared.end() :], before + 1, self._options.separator or declared[1].decode("latin-1")
-        return sample, before, self._options.separator
-
-    def _not_a_table(self, sample: bytes) -> FileError:
-        if not sample.strip():
-            return FileError(f"{self._source.name} has no examples")
-        advice = Message("name its ", Option("separator"), ", ", Option("encoding"), " or ", Option("format"))
-        return FileError(Message(f"{self._source.name} seems to have one column; ", advice))
-
-    def _block(self, before: int, lines: Lines, kinds: list[pa.DataType]) -> Block | None:
-        n_above = max(self.heading.lines_above - before, 0)
-        text = _without_lines(_with_newlines(lines.text), n_above)
-        parsed = self._parse(text, before + n_above, kinds) if text else None
+    def _block(self, before: int, lines: Lines) -> Block | None:
+        n_above = max(self._heading.lines_above - before, 0)
+        text = self._cleaned(_without_lines(_with_newlines(lines.text), n_above), before + n_above)
+        parsed = self._parse(text, before + n_above) if text else None
         if parsed is None:
             return None
-        batch, numbers = parsed
-        if self.heading.names is not None:
-            batch = pa.RecordBatch.from_arrays(batch.columns, names=self.heading.names)
-        return Block(batch, self.heading.names is not None, before + n_above + numbers, lines.mark, lines.progress)
+        columns, numbers = parsed
+        cells = Frame(range(len(columns)), columns, len(numbers))
+        return Block(cells, self._origin, before + n_above + numbers, lines.mark, lines.progress)
 
-    def _parse(self, text: bytes, before: int, kinds: list[pa.DataType]) -> tuple[pa.RecordBatch, np.ndarray] | None:
-        """Return the rows of some lines, and the line of each among them; or None if all are blank."""
-        dialect = self.dialect
+    def _parse(self, text: bytes, before: int) -> tuple[Sequence[pa.Array], np.ndarray] | None:
+        """Return the columns of some lines, and the line of each row among them; or None if all are blank."""
+        dialect = self._dialect
+        width = self._heading.width
+        numeric, decimal = self._origin.number_columns
+        kinds = [pa.float64() if j in numeric else pa.string() for j in range(width)]
+        nulls = [*_NULLS, *self._options.missing]
         n_lines = count_lines(text)
         if dialect.is_plain(text):
             with suppress(pa.ArrowInvalid):  # the slower way below mends or names what is wrong
-                batch = dialect.parse(pa.py_buffer(text), kinds, self._options, is_escaped=False)
-                if batch.num_rows == n_lines:
-                    return batch, np.arange(1, n_lines + 1)
-        escaped, found = dialect.unquote(text, width=len(kinds), fewest=self.heading.fewest, limit=n_lines)
-        if (misfits := self._misfits(found)).any():
+                columns = dialect.parse(pa.py_buffer(text), kinds, is_escaped=False, nulls=nulls, decimal=decimal)
+                if len(columns[0]) == n_lines:
+                    return columns, np.arange(1, n_lines + 1)
+        escaped, found = dialect.unquote(text, width=width, fewest=self._heading.fewest, limit=n_lines)
+        if (misfits := (found.n_cells < self._heading.fewest) | (found.n_filled > width)).any():
             raise self._misfit_error(text, before, found, int(misfits.argmax()))
         if not len(found.lines):
             return None
         with suppress(pa.ArrowInvalid):
-            return dialect.parse(escaped, kinds, self._options, is_escaped=True), found.lines
-        _require_utf8(text, self._source, before)
-        return dialect.parse(escaped, [_TEXT] * len(kinds), self._options, is_escaped=True), found.lines
-
-    def _misfits(self, found: Records) -> np.ndarray:
-        return (found.n_cells < self.heading.fewest) | (found.n_filled > self.heading.width)
+            return dialect.parse(escaped, kinds, is_escaped=True, nulls=nulls, decimal=decimal), found.lines
+        require_utf8(text, self._source, before)
+        return dialect.parse(escaped, [pa.string()] * width, is_escaped=True), found.lines
 
     def _misfit_error(self, text: bytes, before: int, found: Records, row: int) -> FileError:
         line = int(found.lines[row])
-        cause = Message(f"there are {found.n_cells[row]:,} columns, where {self.heading.width:,} are due")
+        cause = Message(f"there are {found.n_cells[row]:,} columns, where {self._heading.width:,} are due")
         if self._options.quote is None and b'"' in _without_lines(text, line - 1).partition(b"\n")[0]:
-            quote = Option("quote", '"' if self.dialect.separator == "\t" else "none")
+            quote = Option("quote", '"' if self._dialect.separator == "\t" else "none")
             cause = Message(cause, "; look for a stray quote, or try ", quote)
         return self._source.error(before + line, cause)
+
+
+def _look(source: Source, options: Options, expected: Expectation) -> tuple[Dialect, Heading]:
+    """Tell the dialect and the heading, waiting for no more lines of a pipe than that takes."""
+    if b"\0" in source.head[:100]:
+        raise source.error(1, NOT_UTF8)
+    is_all = source.is_all_in_head
+    while True:
+        sample, before, separator = _sample(source, options)
+        is_all = is_all or count_lines(sample) >= _ENOUGH_LINES
+        if expected.takes_lines and sample and not separator and (bare := _as_lines(sample, before, options, expected)):
+            return bare
+        dialect = find_dialect(sample, separator, options.quote, expected)
+        if dialect and not is_all:
+            sample = sample[: dialect.whole_length(sample)]
+        if dialect and sample.strip():
+            heading = find_heading(sample, before, dialect, source, options, expected, is_all=is_all)
+            if heading:
+                require_utf8("".join(heading.names or ()).encode(errors="surrogateescape"), source, before)
+                return dialect, heading
+        if is_all and not sample.strip():
+            raise FileError(f"{source.name} has no examples")
+        if is_all:
+            advice = Message("name its ", Option("separator"), ", ", Option("encoding"), " or ", Option("format"))
+            raise FileError(Message(f"{source.name} seems to have one column; ", advice))
+        is_all = not source.extend_head()
+
+
+def _as_lines(sample: bytes, before: int, options: Options, expected: Expectation) -> tuple[Dialect, Heading] | None:
+    """Return how to read each line as a cell of the model's one column, unless the lines show a table."""
+    first = sample.partition(b"\n")[0].decode(errors="replace")
+    is_named = bool(expected.has_header) and expected.shows_table([first.strip().strip('"')])
+    for separator in () if is_named else SEPARATORS:
+        dialect = Dialect(separator, options.quote)
+        shape = dialect.shape(sample)
+        if shape.width > 1 and shape.share == 1 and count_lines(sample) >= _LINES_ALIKE:
+            return None
+        rows, found = dialect.first_rows(sample, max(shape.width, 2), _LINES_ALIKE if expected.has_header else 1)
+        if any(n > 1 and expected.shows_table(row[:n]) for row, n in zip(rows, found.n_cells, strict=True)):
+            return None
+    has_header = is_named if options.header is None else options.header
+    dialect = Dialect.of_lines(options.quote or ('"' if has_header else None))
+    return dialect, Heading([expected.sole_column], 1, 1, before + has_header, ())  # type: ignore[list-item]
+
+
+def whole_head(source: Source) -> bytes:
+    """Return the whole lines that have been read so far."""
+    head = source.head
+    if source.is_all_in_head and not head.endswith((b"\n", b"\r")):
+        return _with_newlines(head + b"\n")
+    return _with_newlines(head if source.is_all_in_head else head[: end_of_lines(head)])
+
+
+def _sample(source: Source, options: Options) -> tuple[bytes, int, str | None]:
+    """Return the first lines that may be the table's, how many are above them, and any separator that is given."""
+    before = options.skip or 0
+    sample = _without_lines(whole_head(source), before)
+    if declared := _SEPARATOR_LINE.match(sample):
+        return sample[declared.end() :], before + 1, options.separator or declared[1].decode("latin-1")
+    return sample, before, options.separator
 
 
 def _with_newlines(text: bytes) -> bytes:
@@ -144,7 +172,7 @@ def _without_lines(text: bytes, count: int) -> bytes:
     return parts[count] if len(parts) > count else b""
 
 
-def _require_utf8(text: bytes, source: Source, before: int) -> None:
+def require_utf8(text: bytes, source: Source, before: int) -> None:
     try:
         text.decode()
     except UnicodeDecodeError as error:

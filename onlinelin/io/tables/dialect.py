@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from onlinelin.io.options import Options
+from onlinelin.data import arrow
 from onlinelin.io.tables import records
-from onlinelin.io.tables.block import only_batch
+from onlinelin.io.tables.expectation import Expectation
 from onlinelin.io.tables.records import Records, Syntax
 
-_SEPARATORS = ("\t", ";", ",", "|")  # on a tie the earlier wins, since commas also come in numbers and in prose
+SEPARATORS = ("\t", ";", ",", "|")  # on a tie the earlier wins, since commas also come in numbers and in prose
 _STAND_IN = b"\x1f"  # for a separator of several bytes
 _SAMPLE_RECORDS = 1000
 
@@ -40,6 +40,11 @@ class Dialect:
     ends_in_semicolon: bool = False
     is_one_column: bool = False
 
+    @classmethod
+    def of_lines(cls, quote: str | None) -> Self:
+        """Return the dialect in which each line is one cell."""
+        return cls(_STAND_IN.decode(), quote, is_one_column=True)
+
     @property
     def quote_name(self) -> str:
         return self.quote or ("'" if self.has_apostrophes else '"')
@@ -48,7 +53,7 @@ class Dialect:
     def syntax(self) -> Syntax:
         separator = self.separator.encode()
         spans = records.ALWAYS
-        if self.separator == "\t" and not self.quote:
+        if self.separator in ("\t", _STAND_IN.decode()) and not self.quote:
             spans = records.NEVER if self.is_one_column else records.WITHOUT_SEPARATORS
         return Syntax(
             separator=ord(separator if len(separator) == 1 else _STAND_IN),
@@ -81,9 +86,15 @@ class Dialect:
         return pa.py_buffer(out), found
 
     def parse(
-        self, text: pa.Buffer, kinds: Sequence[pa.DataType | None], options: Options, *, is_escaped: bool
-    ) -> pa.RecordBatch:
-        """Split records that have no quotes into columns of these types. A type that is None is inferred."""
+        self,
+        text: pa.Buffer,
+        kinds: Sequence[pa.DataType],
+        *,
+        is_escaped: bool,
+        nulls: Sequence[str] = (),
+        decimal: str = ".",
+    ) -> list[pa.Array]:
+        """Split records that have no quotes into columns of these types. Only a number can be null."""
         names = [str(position) for position in range(len(kinds))]
         reading = csv.ReadOptions(column_names=names, use_threads=False, block_size=text.size + 1)
         parsing = csv.ParseOptions(
@@ -94,11 +105,18 @@ class Dialect:
             ignore_empty_lines=len(kinds) > 1,
         )
         converting = csv.ConvertOptions(
-            column_types={name: kind for name, kind in zip(names, kinds, strict=True) if kind is not None},
-            null_values=["", *options.missing],
-            decimal_point=options.decimal or ".",
+            column_types=dict(zip(names, kinds, strict=True)), null_values=nulls, decimal_point=decimal
         )
-        return only_batch(csv.read_csv(text, reading, parsing, converting))
+        return list(map(arrow.whole, csv.read_csv(text, reading, parsing, converting).columns))
+
+    def first_rows(self, sample: bytes, width: int, limit: int) -> tuple[list[list[str]], Records]:
+        """Return the cells of some records, cut or padded to a width, and what each was like before."""
+        text, found = self.unquote(sample, width=width, limit=limit)
+        if not len(found.lines):
+            return [], found
+        columns = self.parse(text, [pa.binary()] * width, is_escaped=True)
+        rows = zip(*(column.to_pylist() for column in columns), strict=True)
+        return [[cell.decode(errors="surrogateescape") for cell in row] for row in rows], found
 
     def shape(self, sample: bytes) -> Shape:
         _, found = self.unquote(sample, width=1, limit=_SAMPLE_RECORDS)
@@ -116,23 +134,21 @@ class Dialect:
         return text
 
 
-def find_dialect(sample: bytes, separator: str | None, options: Options) -> Dialect | None:
+def find_dialect(sample: bytes, separator: str | None, quote: str | None, expected: Expectation) -> Dialect | None:
     """Return the dialect under which the sample's records are most alike, or None if it shows no table.
 
     A model's training file gives the benefit of the doubt, since a pipe's sample may be one line.
     """
-    schema = options.schema or {}
-    known = schema.get("separator")
-    quote = options.quote
-    may_be_one_column = len(schema.get("kinds", ())) == 1
-    if may_be_one_column:  # a column of prose has commas and quotes that mean nothing
-        separator = separator or known
-        if schema.get("quote") not in ('"', "'"):
-            quote = quote or schema.get("quote")
-    candidates = [separator] if separator else list(dict.fromkeys(filter(None, (known, *_SEPARATORS))))
-    dialects = [_with_quirks(Dialect(candidate, quote), sample, schema.get("quote") == "'") for candidate in candidates]
+    known = expected.separator
+    may_be_one_column = expected.sole_column is not None
+    if may_be_one_column and expected.quote not in ('"', "'"):
+        quote = quote or expected.quote
+    candidates = [separator] if separator else list(dict.fromkeys(filter(None, (known, *SEPARATORS))))
+    dialects = [_with_quirks(Dialect(candidate, quote), sample, expected.quote == "'") for candidate in candidates]
     shapes = {dialect: dialect.shape(sample) for dialect in dialects}
     tables = [dialect for dialect in dialects if shapes[dialect].n_filled > 1]
+    if may_be_one_column and known and not expected.takes_lines:  # a comma may be in its numbers
+        tables = [dialect for dialect in tables if dialect is dialects[0] or shapes[dialect].share == 1]
     if tables:
         return max(tables, key=lambda dialect: shapes[dialect].share)
     if shapes[dialects[0]].width > 1 and (separator or known):

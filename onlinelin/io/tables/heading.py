@@ -5,17 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import pyarrow as pa
-
 from onlinelin.errors import Message, Option
+from onlinelin.features.table.notation import MARKERS, read_moment
 from onlinelin.io.options import Options
 from onlinelin.io.patterns import DRESSED_NUMBER, PLAIN_NUMBER
 from onlinelin.io.sources import Source
 from onlinelin.io.tables.dialect import Dialect
+from onlinelin.io.tables.expectation import Expectation
 
 _SAMPLE_RECORDS = 200
 _TRUTHS = frozenset(("true", "false", "t", "f", "yes", "no"))
-_MARKERS = frozenset(("", "?", "-", "na", "n/a", "null", "none"))
 _TIME = re.compile(r"\d+[-/:.]\d+[-/:.\d T+Z]*")
 
 
@@ -38,12 +37,19 @@ class _Record(NamedTuple):
 
 
 def find_heading(
-    sample: bytes, before: int, dialect: Dialect, source: Source, options: Options, *, is_all: bool
+    sample: bytes,
+    before: int,
+    dialect: Dialect,
+    source: Source,
+    options: Options,
+    expected: Expectation,
+    *,
+    is_all: bool,
 ) -> Heading | None:
     """Return the heading of a sample that has `before` lines above it; or None if more lines are needed to tell."""
     shape = dialect.shape(sample)
     width = shape.width
-    has_header = (options.schema or {}).get("has_header") if options.header is None else options.header
+    has_header = expected.has_header if options.header is None else options.header
     records = _records(sample, before, dialect, width)
     if dialect.is_one_column and has_header:
         records = [record for record in records if record.n_filled] or records
@@ -72,7 +78,7 @@ def find_heading(
         has_header = _seems_header(first.cells, [record.cells for record in body], options.missing) is not False
     if has_header:
         return _with_header(first, first.cells, ())
-    n_due = (options.schema or {}).get("n_columns", width)
+    n_due = expected.n_columns or width
     if shape.n_filled <= n_due < width:  # separators at the ends of the lines
         width = n_due
     return Heading(None, width, width, before, ())
@@ -86,12 +92,10 @@ def _with_header(record: _Record, names: list[str], notes: tuple[str, ...]) -> H
 
 
 def _records(sample: bytes, before: int, dialect: Dialect, width: int) -> list[_Record]:
-    text, found = dialect.unquote(sample, width=width, limit=_SAMPLE_RECORDS)
-    batch = dialect.parse(text, [pa.binary()] * width, Options(), is_escaped=True)
-    rows = zip(*(column.to_pylist() for column in batch.columns), strict=True)
+    rows, found = dialect.first_rows(sample, width, _SAMPLE_RECORDS)
     facts = zip(*(column.tolist() for column in found), strict=True)
     return [
-        _Record(before + line, [cell.decode(errors="surrogateescape") for cell in cells], n_cells, n_filled)
+        _Record(before + line, cells, n_cells, n_filled)
         for cells, (line, n_cells, n_filled) in zip(rows, facts, strict=True)
     ]
 
@@ -116,7 +120,7 @@ def _seems_header(first: list[str], body: list[list[str]], missing: Sequence[str
     """
     if not body:
         return not any(_kind(cell.strip()) == "number" for cell in first)
-    markers = _MARKERS | {marker.lower() for marker in missing}
+    markers = MARKERS | {marker.lower() for marker in missing}
     columns = [[cell.strip() for cell in column] for column in zip(*body, strict=True)]
     if not first[0].strip() and len(body) > 1 and _counts_rows(columns[0]):
         return True
@@ -139,6 +143,6 @@ def _counts_rows(column: list[str]) -> bool:
 
 
 def _kind(cell: str) -> str:
-    if PLAIN_NUMBER.fullmatch(cell) or DRESSED_NUMBER.fullmatch(cell) or _TIME.fullmatch(cell):
+    if PLAIN_NUMBER.fullmatch(cell) or DRESSED_NUMBER.fullmatch(cell) or _TIME.fullmatch(cell) or read_moment(cell):
         return "number"
     return "truth" if cell.lower() in _TRUTHS else "text"

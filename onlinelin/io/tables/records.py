@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.io.loops import call
 from onlinelin.jit.compiler import integer, jitable
+from onlinelin.jit.loops import call
 
 NO_QUOTE = -1
 NEVER, WITHOUT_SEPARATORS, ALWAYS = range(3)

@@ -7,8 +7,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from onlinelin.io.text.tokens import byte, trailing_zeros, word_at
+from onlinelin.io.text.tokens import byte, trailing_zeros
 from onlinelin.jit.compiler import instruction, integer, jitable
+from onlinelin.jit.loads import word_at
 from onlinelin.jit.primitives import float_of
 
 _PLUS, _MINUS, _DOT, _ZERO, _E = b"+-.0e"

@@ -1,6 +1,10 @@
-"""LIBSVM text: `label [qid:n] index:value ... [# comment]`. Index i is column i; the base is never guessed."""
+"""LIBSVM text: `label[:weight] [qid:n] [sid:n] [cost:weight] index:value ... [# comment]`.
+
+Index i is column i; the base is never guessed. XGBoost writes a weight after the label, and SVMlight as a cost.
+"""
 
 import math
+import re
 from collections.abc import Generator
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
@@ -9,14 +13,15 @@ import numpy as np
 
 from onlinelin.errors import Message, Option
 from onlinelin.io.examples import Examples
-from onlinelin.io.loops import call
 from onlinelin.io.options import Options
-from onlinelin.io.sources import Source
+from onlinelin.io.sources import Source, end_of_lines
 from onlinelin.io.text import scanning
 from onlinelin.io.text.decimals import digits
 from onlinelin.io.text.scanning import LINES, ROWS, UNSORTED, WIDTH, Block, Scan
-from onlinelin.io.text.tokens import COLON, HASH, TEXT_END, byte, is_break, next_line, skip_blanks, token_end, word_at
+from onlinelin.io.text.tokens import COLON, HASH, TEXT_END, byte, is_break, next_line, skip_blanks, token_end
 from onlinelin.jit.compiler import integer, jitable
+from onlinelin.jit.loads import word_at
+from onlinelin.jit.loops import call
 from onlinelin.limits import MAX_FEATURES
 
 if TYPE_CHECKING:
@@ -29,7 +34,10 @@ _CAUSES: scanning.Causes = {
         f"the index in {token} is past the limit of {MAX_FEATURES - 1:,}; hash with ", Option("hash_bits")
     ),
 }
-_QUERY = int.from_bytes(b"qid:", "little")
+_QUERY, _SLACK, _COST = (int.from_bytes(start, "little") for start in (b"qid:", b"sid:", b"cost"))
+_WEIGHED = re.compile(rb"(?m)^[ \t]*([-+]?[\d.]+):\S+((?:[ \t]+[a-z]+:\S+)*(?:[ \t]+\d+:\S+){0,50})")
+_MOST_WEIGHED_CLASSES = 20
+_NINE = ord("9")
 
 
 @jitable
@@ -37,7 +45,17 @@ def _ends_row(code: int) -> bool:
     return is_break(code) or code == HASH
 
 
-def _parse(data: Any, scan: Scan, limit: int) -> None:
+@jitable
+def _took_setting(data: Any, position: int, end: int, scan: Scan, weight_place: int) -> bool:
+    """Return whether a token is a query's or a slack's id, which mean nothing here, or a cost."""
+    start = np.uint32(word_at(data, position))
+    if start == _COST and byte(data, position + 4) == COLON:
+        scanning.put_number(data, position + 5, end, scan, weight_place)
+        return True
+    return (start == _QUERY) | (start == _SLACK)
+
+
+def _parse(data: Any, scan: Scan, limit: int, has_weights: bool) -> None:
     counts = scan.counts
     position = 0
     entries = 0
@@ -50,17 +68,22 @@ def _parse(data: Any, scan: Scan, limit: int) -> None:
             place = scanning.label_place(scan, counts[ROWS])
             end = token_end(data, position, HASH)
             scan.numbers[place] = math.nan
-            if token_end(data, position, COLON) >= end:
-                scanning.put_number(data, position, end, scan, place)
+            scan.numbers[place - 1] = 1.0
+            colon = token_end(data, position, COLON)
+            if colon >= end or (has_weights and byte(data, position) <= _NINE):
+                scanning.put_number(data, position, min(colon, end), scan, place)
+                if colon < end:
+                    scanning.put_number(data, colon + 1, end, scan, place - 1)
                 position = skip_blanks(data, end)
-            if np.uint32(word_at(data, position)) == _QUERY:
-                position = skip_blanks(data, token_end(data, position, HASH))
             previous = -1
             while not _ends_row(byte(data, position)):
                 end = token_end(data, position, HASH)
                 unsigned, colon = digits(data, position, np.uint64(0))
                 index = integer(unsigned)
                 is_pair = colon > position and byte(data, colon) == COLON
+                if not is_pair and _took_setting(data, position, end, scan, place - 1):
+                    position = skip_blanks(data, end)
+                    continue
                 if not is_pair or colon - position > 19 or not 0 <= index < limit:
                     scanning.put_fault(scan, _TOO_LARGE if is_pair else _NOT_A_PAIR, position)
                     return
@@ -80,15 +103,37 @@ def _parse(data: Any, scan: Scan, limit: int) -> None:
 def read(source: Source, options: Options) -> Generator[Examples, None, None]:
     index = np.int64 if options.will_be_hashed else np.int32
     limit = 2**63 - 1 if options.will_be_hashed else MAX_FEATURES
+    has_weights = _has_weights(source, options)
+    schema = {"has_weights": True} if has_weights else None
 
     def parse(block: Block) -> None:
-        call(_parse, block.data, block.scan, limit, variant=index)
+        call(_parse, block.data, block.scan, limit, has_weights, variant=index)
 
     with closing(scanning.scanned(source, parse, index, _CAUSES)) as blocks:
         for block, _ in blocks:
             X = _canonical_rows(block)
-            y = block.labels() if options.labelled else None
-            yield Examples(X, y, source.name, block.lines, progress=block.progress, mark=block.mark)
+            examples = Examples(
+                X, None, source.name, block.lines, schema=schema, progress=block.progress, mark=block.mark
+            )
+            yield examples.but(y=block.labels(), weight=block.weights()) if options.labelled else examples
+
+
+def _has_weights(source: Source, options: Options) -> bool:
+    """Return whether the pairs that start the first lines are labels with weights, and not rows with no label.
+
+    They are if one could not be an index, or if they are a few classes that stand out of the indices' order.
+    """
+    head = source.head if source.is_all_in_head else source.head[: end_of_lines(source.head)]
+    lines = _WEIGHED.findall(head[: 2**18])
+    if not all(first.isdigit() for first, _ in lines):
+        return True
+    rows = [(int(first), list(map(int, re.findall(rb"[ \t](\d+):", rest)))) for first, rest in lines]
+    firsts = {first for first, _ in rows}
+    if not rows or len(firsts) > _MOST_WEIGHED_CLASSES or any(indices != sorted(indices) for _, indices in rows):
+        return False
+    n_out_of_order = sum(first >= indices[0] for first, indices in rows if indices[1:] or first in indices)
+    had_weights = "has_weights" in (options.schema or {})
+    return n_out_of_order > 0 or (firsts <= {0, 1} and had_weights) or (firsts == {0, 1} and options.labelled)
 
 
 def _canonical_rows(block: Block) -> "csr_array":

@@ -11,18 +11,19 @@ import numpy as np
 from onlinelin.errors import FileError
 from onlinelin.io.ahead import in_parallel
 from onlinelin.io.examples import as_labels
-from onlinelin.io.loops import call
 from onlinelin.io.patterns import DECIMAL
 from onlinelin.io.sources import Lines, LineTooLong, Source
 from onlinelin.io.text.decimals import number
 from onlinelin.io.text.tokens import BAR, NEWLINE, PADDING, RETURN, SPACE, TAB, count
 from onlinelin.jit.compiler import jitable
+from onlinelin.jit.loops import call
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 BLOCK_BYTES = 2**21
 _NUMBER = re.compile(DECIMAL.encode())
+_VALUE_APART = re.compile(rb"[ \t]+%s\s" % DECIMAL.encode())
 
 Result = TypeVar("Result")
 Causes = Mapping[int, Callable[[str], str]]
@@ -99,7 +100,7 @@ class Block:
             indices=np.empty(tokens, index),
             starts=np.zeros(rows + 1, index),
             lines=np.empty(rows, np.int32),
-            odd=np.empty((tokens, 4), np.int32),
+            odd=np.empty((tokens + rows, 4), np.int32),
             counts=np.zeros(8, np.int64),
         )
 
@@ -111,11 +112,16 @@ class Block:
     def error(self, line: int, cause: str) -> FileError:
         return self.source.error(self.lines_before + line, cause)
 
-    def labels(self) -> np.ndarray:
-        labels = self.scan.numbers[::-2][: self.scan.counts[ROWS]].copy()
-        if (is_absent := np.isnan(labels)).any():
-            raise self.error(self.scan.lines[is_absent.argmax()], "the label is missing")
-        return as_labels(labels)
+    @property
+    def has_label(self) -> np.ndarray:
+        return ~np.isnan(self.scan.numbers[::-2][: self.scan.counts[ROWS]])
+
+    def labels(self, *, may_lack: bool = False) -> np.ndarray:
+        """Return the labels of the rows that have one."""
+        has_label = self.has_label
+        if not (may_lack or has_label.all()):
+            raise self.error(self.scan.lines[has_label.argmin()], "the label is missing")
+        return as_labels(self.scan.numbers[::-2][: len(has_label)][has_label])
 
     def weights(self) -> np.ndarray | None:
         weights = self.scan.numbers[-2::-2][: self.scan.counts[ROWS]]
@@ -133,20 +139,26 @@ class Block:
         for place, line, start, stop in scan.odd[: scan.counts[ODD]].tolist():
             token = self.text[start:stop]
             if not _NUMBER.fullmatch(token) or not math.isfinite(value := float(token)):
-                raise self.error(line, f"{self._number_at(place, start, stop)} is not a finite number")
+                raise self.error(line, self._not_a_number(place, start, stop))
             scan.numbers[place] = value
         if fault := scan.counts[FAULT]:
             raise self.error(scan.counts[LINES], causes[fault](_shown(self._token_at(scan.counts[FAULT_START]))))
 
-    def _number_at(self, place: int, start: int, stop: int) -> str:
-        token = _shown(self.text[start:stop])
+    def _not_a_number(self, place: int, start: int, stop: int) -> str:
+        token = self.text[start:stop]
         if place < len(self.scan.indices):
-            return f"the value {token} in {_shown(self._token_around(start))}"
-        is_label = (len(self.scan.numbers) - place) % 2
-        return f"the label {token}" if is_label else f"the importance weight {token}"
+            around = _shown(self._token_around(start))
+            if not token and _VALUE_APART.match(self.text, start):
+                return f"{around} has a space after its colon, which parts it from its value"
+            return f"the value {_shown(token)} in {around} is not a finite number"
+        if not (len(self.scan.numbers) - place) % 2:
+            return f"the importance weight {_shown(token)} is not a finite number"
+        if re.fullmatch(rb"\d+(,\d+)+", token):
+            return f"the label {_shown(token)} is several labels, or has a decimal comma; a row must have one number"
+        return f"the label {_shown(token)} is not a finite number"
 
     def _token_around(self, position: int) -> bytes:
-        return self.text[max(position - 60, 0) : position].split()[-1] + self._token_at(position)
+        return re.split(rb"\s", self.text[max(position - 60, 0) : position])[-1] + self._token_at(position)
 
     def _token_at(self, position: int) -> bytes:
         return re.split(rb"\s", self.text[position : position + 60], maxsplit=1)[0]

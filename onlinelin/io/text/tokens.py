@@ -10,21 +10,12 @@ from llvmlite import ir
 from numba import types
 
 from onlinelin.jit.compiler import instruction, integer, jitable
+from onlinelin.jit.loads import emit_load
 
 NEWLINE, RETURN, SPACE, TAB, HASH, COLON, BAR, QUOTE, CARET = b"\n\r \t#:|'^"
 _WINDOW = 32
 PADDING = bytes(_WINDOW)
 TEXT_END = -len(PADDING)
-
-
-def _load(kind: Any, context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    start = builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
-    return builder.load(builder.bitcast(start, kind.as_pointer()), align=1, typ=kind)
-
-
-@instruction
-def _word(typing: Any, data: Any, position: Any) -> Any:
-    return types.uint64(data, types.intp), lambda *call: _load(ir.IntType(64), *call)
 
 
 @instruction
@@ -33,7 +24,7 @@ def _matches(typing: Any, data: Any, position: Any, codes: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind, lanes = ir.VectorType(ir.IntType(8), _WINDOW), ir.VectorType(ir.IntType(32), _WINDOW)(None)
-        window, found = _load(kind, context, builder, signature, args), ir.VectorType(ir.IntType(1), _WINDOW)(None)
+        window, found = emit_load(kind, context, builder, signature, args), ir.VectorType(ir.IntType(1), _WINDOW)(None)
         for place in range(len(codes)):
             code = builder.trunc(builder.extract_value(args[2], place), kind.element)
             first = builder.insert_element(kind(ir.Undefined), code, ir.IntType(32)(0))
@@ -56,13 +47,6 @@ def _ones(typing: Any, word: Any) -> Any:
 @jitable
 def byte(data: Any, position: int) -> int:
     return integer(data[np.uintp(position)])
-
-
-@jitable
-def word_at(data: Any, position: int) -> Any:
-    """Eight bytes, with the first lowest."""
-    byte(data, position + 7)  # free, unless bounds are being checked
-    return _word(data, position)
 
 
 @jitable

@@ -1,4 +1,4 @@
-"""Calling the readers' compiled loops."""
+"""Calling a loop that is compiled for the types of its first arguments."""
 
 from collections.abc import Hashable
 from typing import Any

@@ -1,0 +1,176 @@
+"""From a reader's blocks to examples: the label apart, the columns named, and this file's numbers parsed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from onlinelin.data import arrow
+from onlinelin.data.cells import Cells, Column, Frame, Records
+from onlinelin.data.vocabulary import Name
+from onlinelin.errors import FileError, InputError, Message, Option
+from onlinelin.features.table.columns import amounts_of, each_distinct, has_gaps
+from onlinelin.features.table.rules import Kind, Rules, is_missing
+from onlinelin.io.examples import Examples
+from onlinelin.io.options import Options, Schema
+from onlinelin.io.survey.judging import judge
+from onlinelin.io.survey.labels import LabelReader
+from onlinelin.io.survey.naming import Key, Naming
+from onlinelin.io.survey.profile import Profile, n_empty
+from onlinelin.io.tables.block import Block, NumberColumns
+
+
+@dataclass(eq=False)
+class Layout:
+    """How to read one file's blocks, in order. It may start again from the first."""
+
+    options: Options
+    naming: Naming
+    schema: Schema
+    notes: list[str]
+    labels: LabelReader | None
+    numbers: dict[Key, Rules]
+    """How each column of numbers is written."""
+    dates: dict[Key, Rules]
+    """The same for each column of dates that the model's table would not read as this file means them."""
+    undecided: set[Key]
+    """The columns of a file of text that have had no values, and may yet be numbers."""
+    number_columns: NumberColumns
+    """What the reader is told that it may parse."""
+    is_in_time_order: bool = False
+    _last_line: float = np.inf
+    _n_rows: int = 0
+    _keys: set[Name] = field(default_factory=set)
+
+    def examples(self, block: Block) -> Examples:
+        """Return a block's rows. If they are to have labels, any with no values at all are left out."""
+        is_first = block.lines[0] <= self._last_line
+        self._last_line = block.lines[-1]
+        if is_first:
+            self._n_rows = 0
+            self._keys = set()
+        try:
+            y = None
+            if self.options.labelled:
+                y, block = self._labelled(block)
+            cells = block.cells
+            X = self._from_frame(cells) if isinstance(cells, Frame) else self._from_records(cells)
+        except InputError as error:
+            raise FileError(Message(f"{block.place(error.row or 0)}: ", error.cause)) from None
+        return Examples(
+            X,
+            y,
+            block.origin.name,
+            block.lines,
+            n_missing=self._n_missing(X, block.origin.keys_vary),
+            schema=self.schema,
+            progress=block.progress,
+            unit=block.origin.unit,
+            mark=block.mark,
+            notes=tuple(self.notes) if is_first else (),
+        )
+
+    def _labelled(self, block: Block) -> tuple[np.ndarray, Block]:
+        """Return the labels, and the rows that have them."""
+        cells = block.cells
+        key = self.naming.label
+        column = cells.by_name().get(key) if isinstance(cells, Frame) else [row.get(key) for row in cells]
+        y, is_absent = np.zeros(0), np.ones(len(block), bool)
+        if self.labels and column is not None:
+            y, is_absent = self.labels.read(column)
+        if not is_absent.any():
+            return y, block
+        absent = np.flatnonzero(is_absent)
+        for row, values in zip(absent.tolist(), cells[absent], strict=True):
+            if not all(not value.strip() if isinstance(value, str) else is_missing(value) for value in values.values()):
+                raise InputError(self._no_label(), row)
+        kept = np.flatnonzero(~is_absent)
+        return y, Block(cells[kept], block.origin, block.lines[kept], block.mark, block.progress)
+
+    def _no_label(self) -> Message:
+        title = self.labels.title if self.labels else self.naming.label_title
+        called = "the label's column" if title is None else f"the label, column {title!r},"
+        advice = Message("; if another column is the label, name it with ", Option("label"))
+        return Message(f"{called} is missing", advice if self.options.label is None or not self.labels else "")
+
+    def _titles(self, keys: Any, keys_vary: bool) -> Mapping[Key, Name]:
+        """Return the features' columns. Where keys vary, one that is new to the survey is its own title."""
+        naming = self.naming
+        if not keys_vary:
+            return naming.titles
+        return {key: naming.titles.get(key, key) for key in keys if key != naming.label and key not in naming.ignored}
+
+    def _from_frame(self, frame: Frame) -> Frame:
+        columns = frame.by_name()
+        for key in self.naming.blank:
+            if n_empty(columns[key]) < frame.n:
+                row = next(row for row, cells in enumerate(frame) if cells[key])
+                raise InputError(f"column {key + 1} has a value here, but no name", row)  # type: ignore[operator]
+        titles = self._titles(columns, not frame.is_complete)
+        for key in self.undecided & titles.keys():
+            self._decide(key, titles[key], columns[key])
+        if not self.numbers.keys() >= titles.keys():
+            arrays = [self._read(key, title, columns[key]) for key, title in titles.items()]
+            return Frame(list(titles.values()), arrays, frame.n, frame.is_complete)
+        matrix = np.empty((len(titles), frame.n))
+        for row, (key, title) in enumerate(titles.items()):
+            matrix[row] = amounts_of(title, columns[key], self.numbers[key])
+        return Frame(list(titles.values()), matrix, frame.n, frame.is_complete)
+
+    def _decide(self, key: Key, title: Name, column: Column) -> None:
+        verdict = judge(title, Profile(column, self.options.missing), is_typed=False)
+        if verdict.kind is Kind.NUMBER:
+            decimal = self.number_columns.decimal if self.number_columns.decimal in verdict.decimals else "."
+            self.numbers[key] = Rules(missing=self.options.missing, decimal=decimal)
+        if verdict.kind is not Kind.UNKNOWN:
+            self.undecided.remove(key)
+
+    def _read(self, key: Key, title: Name, column: Column) -> Column:
+        if key in self.numbers:
+            return amounts_of(title, column, self.numbers[key])
+        if key in self.dates:
+            texts, codes = each_distinct(lambda value: self._iso(key, title, value), column)
+            return arrow.taken(arrow.from_strings(texts), codes)
+        return column
+
+    def _iso(self, key: Key, title: Name, value: Any) -> str | None:
+        moment = self.dates[key].moment(title, value)
+        return None if moment is None else moment.isoformat()
+
+    def _from_records(self, records: Records) -> Records:
+        naming = self.naming
+        renames = any(key != title for key, title in naming.titles.items())
+        rows = []
+        for number, record in enumerate(records):
+            row = {key: value for key, value in record.items() if key not in naming.ignored}
+            row.pop(naming.label, None)
+            try:
+                for key, value in row.items() if self.dates or str in map(type, row.values()) else ():
+                    if key in self.dates:
+                        row[key] = self._iso(key, naming.titles[key], value)
+                    elif type(value) is str and key in self.numbers:
+                        row[key] = self.numbers[key].amount(naming.titles[key], value)
+            except InputError as error:
+                raise InputError(error.cause, number) from None
+            rows.append({naming.titles.get(key, key): value for key, value in row.items()} if renames else row)
+        return Records(rows)
+
+    def _n_missing(self, cells: Cells, keys_vary: bool) -> int:
+        """Count the empty cells; and where keys vary, those of the keys that these rows or earlier ones lack."""
+        if isinstance(cells, Records):
+            n_filled = sum(value is not None and value == value != "" for row in cells for value in row.values())
+        elif isinstance(cells.arrays, np.ndarray) and not has_gaps(cells.arrays):
+            n_filled = cells.arrays.size
+        else:
+            n_filled = sum(cells.n - n_empty(column) for column in cells.arrays)
+        if not keys_vary:
+            return len(cells) * cells.shape[1] - n_filled
+        n_before = self._n_rows * len(self._keys)
+        if len(self._keys) < _MOST_KEYS:
+            self._keys.update(*(cells if isinstance(cells, Records) else [cells.names]))
+        self._n_rows += len(cells)
+        return 0 if len(self._keys) >= _MOST_KEYS else self._n_rows * len(self._keys) - n_before - n_filled
+
+
+_MOST_KEYS = 1000  # rows with more are a bag of words, in which an absent key is no gap

@@ -1,0 +1,290 @@
+"""The survey itself: each column is judged, and what the columns must agree on is settled."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from onlinelin.data.cells import Frame, values_of
+from onlinelin.data.vocabulary import Name
+from onlinelin.errors import FileError, InputError, Message, Option
+from onlinelin.features import Table
+from onlinelin.features.table.columns import each_distinct, hours_of
+from onlinelin.features.table.notation import TRUTHS, read_moment, read_number, tidy
+from onlinelin.features.table.rules import Kind, Rules, nested
+from onlinelin.io.options import Options
+from onlinelin.io.survey import judging, remarks
+from onlinelin.io.survey.judging import Verdict
+from onlinelin.io.survey.labels import LabelReader
+from onlinelin.io.survey.layout import Layout
+from onlinelin.io.survey.naming import Key, Namer
+from onlinelin.io.survey.profile import Profile
+from onlinelin.io.tables.block import Block, NumberColumns
+
+_MOST_PROBLEMS = 8
+
+
+def survey(sample: Block, options: Options) -> Layout:
+    """Return how to read a table that starts with these rows, or refuse it with all that is ambiguous in them."""
+    return _Survey(sample, options).layout()
+
+
+class _Survey:
+    def __init__(self, sample: Block, options: Options) -> None:
+        self._sample = sample
+        self._origin = origin = sample.origin
+        self._known: Table | None = (options.schema or {}).get("table")
+        missing = dict.fromkeys((*options.missing, *origin.missing, *(self._known.missing if self._known else ())))
+        self._options = options = replace(options, missing=tuple(missing))
+        self._profiles = {key: Profile(column, missing) for key, column in sample.cells.by_name().items()}
+        namer = Namer(origin, self._profiles, options)
+        self._naming = namer.as_known(self._known) if self._known else namer.afresh()
+        self._problems = self._naming.problems
+        self._titles = dict(self._naming.titles)
+        """The features' columns, and then the label's, as options name them."""
+        label = self._naming.label
+        if options.labelled and label is not None:
+            title = self._naming.label_title
+            self._titles[label] = label + 1 if origin.header is None or title == "" else title  # type: ignore[operator]
+        self._verdicts: dict[Key, Verdict] = {}
+        self._decimal = "."
+        self._day_first: bool | None = None
+
+    def layout(self) -> Layout:
+        if self._options.label is None or self._naming.label is not None or not self._options.labelled:
+            kinds = self._known.kinds if self._known else {}
+            self._verdicts = {key: self._judged(key, kinds.get(title)) for key, title in self._titles.items()}
+            self._unquote_numbers()
+            self._decimal = self._decimal_mark()
+            self._day_first = self._date_order()
+            for key, verdict in self._verdicts.items():
+                if verdict.misfit is not None:
+                    self._blame(key, verdict)
+        self._refuse_problems()
+        naming = self._naming
+        features = {key: self._verdicts[key] for key in naming.titles}
+        ids = [key for key, verdict in features.items() if verdict.is_id]
+        if not self._options.keeps_cells or self._known or len(ids) == len(features):
+            ids = []
+        notes = [*self._origin.notes, *naming.notes]
+        if not self._known:
+            notes += remarks.on_columns(naming.titles, features, self._profiles, ids, self._decimal, self._day_first)
+        for key in ids:
+            naming.ignored[key] = naming.titles.pop(key)
+            del features[key]
+        table = self._known or self._table(features)
+        numbers = {key: verdict for key, verdict in self._verdicts.items() if verdict.kind is Kind.NUMBER}
+        is_other_order = self._day_first not in (None, table.day_first)
+        plain = {key for key, own in numbers.items() if self._is_plain(key, own)}
+        labels = self._label_reader()
+        return Layout(
+            options=self._options,
+            naming=naming,
+            schema=self._schema(table, labels),
+            notes=notes,
+            labels=labels,
+            numbers=self._rules_for([key for key in numbers if key in features]),
+            dates=self._rules_for([key for key, own in features.items() if own.kind is Kind.DATE and is_other_order]),
+            undecided={key for key, own in features.items() if own.kind is Kind.UNKNOWN and self._origin.dialect},
+            number_columns=NumberColumns(plain, self._decimal),
+            is_in_time_order=any(self._rises(key) for key, own in features.items() if own.kind is Kind.DATE),
+        )
+
+    def _judged(self, key: Key, known_kind: str | None) -> Verdict:
+        profile = self._profiles[key]
+        title = self._titles[key]
+        declared = self._naming.declared.get(key)
+        is_label = key == self._naming.label
+        if profile.is_nested:
+            self._problems.append(Message(f"{self._origin.name}: ", nested(title).cause))
+            return Verdict(Kind.UNKNOWN)
+        if is_label and (form := (self._options.schema or {}).get("label_form")):
+            known_kind = "number" if form is float else "category"
+        if declared == "text" or known_kind == "text":
+            return Verdict(Kind.TEXT, needs_declaring=True)
+        if declared == "categorical" or known_kind == "category":
+            return Verdict(Kind.CATEGORY, needs_declaring=True)
+        if key in self._origin.categorical and not (is_label or declared or known_kind):
+            is_plain = judging.judge(title, profile, is_typed=False).kind is Kind.CATEGORY
+            return Verdict(Kind.CATEGORY, needs_declaring=not is_plain)
+        if known_kind == "date":
+            return ((profile.is_text or isinstance(profile.column, list)) and judging.as_dates(profile)) or Verdict(
+                Kind.DATE
+            )
+        if declared != "numeric" and known_kind != "number":
+            return judging.judge(title, profile, is_typed=not self._origin.dialect)
+        verdict = Verdict(Kind.NUMBER)
+        if profile.amounts is None and profile.texts:
+            verdict = judging.as_numbers(title, profile, is_declared=True) or verdict
+        if self._known and not is_label:  # a number in other units would be another number
+            unit = (self._known.units or {}).get(title, "")
+            misfit = profile.texts[0] if verdict.unit not in ("", unit) else verdict.misfit
+            verdict = replace(verdict, unit=unit, misfit=misfit)
+        return replace(verdict, needs_declaring=True, is_id=False)
+
+    def _unquote_numbers(self) -> None:
+        """Where a table holds fractions as text, and no number as a number, its whole numbers are text too."""
+        features = [(self._profiles[key], own) for key, own in self._verdicts.items() if key in self._naming.titles]
+        numbers = [(profile, own) for profile, own in features if own.kind is Kind.NUMBER]
+        are_all_quoted = all(own.needs_declaring and not profile.others for profile, own in numbers)
+        is_untyped = are_all_quoted and any(own.has_fractions for _, own in numbers)
+        for key, verdict in self._verdicts.items():
+            if verdict.remark == "quoted numbers" and is_untyped and not judging.is_padded(self._profiles[key]):
+                self._verdicts[key] = judging.as_numbers(self._titles[key], self._profiles[key]) or verdict
+
+    def _decimal_mark(self) -> str:
+        """Return the file's decimal mark: the one given, the one that some column shows, or its separator's usual."""
+        if self._options.decimal:
+            return self._options.decimal
+        numbers = {key: own for key, own in self._verdicts.items() if own.kind is Kind.NUMBER}
+        separator = self._origin.dialect.get("separator")
+        if any(own.decimals == (",",) for own in numbers.values()):
+            return ","
+        unclear = [key for key, own in numbers.items() if own.has_commas and len(own.decimals) == 2]
+        has_points = any(
+            own.has_fractions and (own.decimals == (".",) or not own.has_commas) for own in numbers.values()
+        )
+        if self._known and self._known.decimal == "," and separator != ",":
+            return ","
+        if not unclear or has_points or separator == "," or self._known:
+            return "."
+        if separator != ";":
+            text = next(text for text in self._profiles[unclear[0]].texts if "," in text)
+            cause = f"in column {self._titles[unclear[0]]!r}, the comma in {text!r} could mark decimals or thousands"
+            advice = Message("; say which, with ", Option("decimal", ","), " or ", Option("decimal", "."))
+            self._problems.append(Message(f"{self._place(unclear[0], text)}: {cause}", advice))
+        return ","
+
+    def _date_order(self) -> bool | None:
+        """Return whether the day comes first: as given, as the dates show, or as it did for the model."""
+        if self._options.day_first is not None:
+            return self._options.day_first
+        dates = {key: own.orders for key, own in self._verdicts.items() if own.orders != (None,)}
+        dates.pop(self._naming.label, None)
+        shown = [orders[0] for orders in dates.values() if len(orders) == 1]
+        usual = self._known.day_first if self._known else None
+        if shown or usual is not None or not dates:
+            return shown[0] if shown else usual
+        key = next(iter(dates))
+        text = next(text for text in self._profiles[key].texts if read_moment(text) is None)
+        cause = f"in column {self._titles[key]!r}, {text!r} could have its day or its month first; say which, with "
+        advice = Message(Option("day_first", True), " or ", Option("day_first", False))
+        self._problems.append(Message(f"{self._place(key, text)}: {cause}", advice))
+        return True
+
+    def _mark_of(self, key: Key) -> str:
+        """Return a column's decimal mark, which is the file's unless only the other one reads it."""
+        verdict = self._verdicts[key]
+        profile = self._profiles[key]
+        if self._decimal == "," and verdict.has_fractions and not verdict.has_commas and profile.is_text:
+            return "," if all(read_number(text, ",", verdict.unit) is not None for text in profile.texts) else "."
+        return self._decimal if self._decimal in verdict.decimals else verdict.decimals[0]
+
+    def _is_plain(self, key: Key, verdict: Verdict) -> bool:
+        """Return whether the reader can parse a column of numbers by itself."""
+        is_dressed = verdict.unit or (verdict.has_commas and self._decimal == ".")
+        return bool(self._origin.dialect) and not is_dressed and self._mark_of(key) == self._decimal
+
+    def _rules_for(self, keys: list[Key]) -> dict[Key, Rules]:
+        by_mark: dict[str, Rules] = {}
+        marks = {key: self._mark_of(key) for key in keys}
+        units = {self._titles[key]: self._verdicts[key].unit for key in keys if self._verdicts[key].unit}
+        for mark in set(marks.values()):
+            by_mark[mark] = Rules(missing=self._options.missing, decimal=mark, units=units, day_first=self._day_first)
+        return {key: by_mark[mark] for key, mark in marks.items()}
+
+    def _blame(self, key: Key, verdict: Verdict) -> None:
+        if key == self._naming.label and verdict.kind is Kind.DATE:
+            return
+        rules = self._rules_for([key])[key]
+        try:
+            (rules.amount if verdict.kind is Kind.NUMBER else rules.moment)(self._titles[key], verdict.misfit)
+        except InputError as error:
+            self._problems.append(Message(f"{self._place(key, verdict.misfit)}: ", error.cause))
+
+    def _place(self, key: Key, text: str) -> str:
+        cells = self._sample.cells
+        values = values_of(cells.by_name()[key]) if isinstance(cells, Frame) else [row.get(key) for row in cells]
+        rows = (row for row, value in enumerate(values) if isinstance(value, str) and tidy(value) == text)
+        return self._sample.place(next(rows))
+
+    def _refuse_problems(self) -> None:
+        problems = list(dict.fromkeys(self._problems))
+        if len(problems) == 1:
+            raise FileError(problems[0])
+        if problems:
+            parts = [Message(f" ({number}) ", own, ".") for number, own in enumerate(problems[:_MOST_PROBLEMS], 1)]
+            more = f" There are {len(problems) - _MOST_PROBLEMS:,} more." if problems[_MOST_PROBLEMS:] else ""
+            raise FileError(Message(f"{self._origin.name} has {len(problems):,} problems.", *parts, more))
+
+    def _table(self, features: dict[Key, Verdict]) -> Table:
+        naming = self._naming
+        declared: dict[Kind, list[Name]] = {kind: [] for kind in Kind}
+        verbatim = []
+        for key, verdict in features.items():
+            if verdict.needs_declaring:
+                is_verbatim = verdict.kind is Kind.CATEGORY and self._has_twins(key)
+                (verbatim if is_verbatim else declared[verdict.kind]).append(naming.titles[key])
+        taken = {"", naming.label_title, *naming.titles.values()}
+        return Table(
+            categorical=declared[Kind.CATEGORY],
+            text=declared[Kind.TEXT],
+            ignore=[title for title in dict.fromkeys(naming.ignored.values()) if title not in taken],
+            numeric=declared[Kind.NUMBER],
+            dates=declared[Kind.DATE],
+            label=None if naming.label_title == "" else naming.label_title,
+            n_columns=naming.n_columns,
+            missing=self._options.missing,
+            decimal="," if self._decimal == "," else ".",
+            units={naming.titles[key]: own.unit for key, own in features.items() if own.unit} or None,
+            day_first=self._day_first,
+            verbatim=verbatim,
+        )
+
+    def _has_twins(self, key: Key) -> bool:
+        """Return whether a table that could have stored numbers has texts such as both "1" and "1.0"."""
+        if self._origin.dialect or self._profiles[key].others:
+            return False
+        counts = self._profiles[key].counts
+        return any(text.endswith(".0") and text[:-2] in counts for text in self._profiles[key].texts)
+
+    def _schema(self, table: Table, labels: LabelReader | None) -> dict[str, Any]:
+        schema = {**self._origin.dialect, "has_header": self._origin.header is not None, "table": table}
+        if labels is None:
+            return schema
+        is_named = schema["has_header"] and self._naming.label_title != ""
+        return schema | {
+            "label": str(labels.title) if is_named else f"column {labels.title}",
+            "label_form": labels.form,
+        }
+
+    def _label_reader(self) -> LabelReader | None:
+        key = self._naming.label
+        if key not in self._verdicts:
+            return None
+        is_declared = self._naming.declared.get(key) == "categorical"
+        rules = self._rules_for([key])[key]
+        form = (self._options.schema or {}).get("label_form")
+        if self._verdicts[key].kind is Kind.NUMBER:
+            form = float
+        elif form is None:
+            spellings = {rules.text(key, value).lower() for value in self._profiles[key].counts}
+            form = bool if spellings and spellings <= set(TRUTHS) and not is_declared else str
+        inherited = self._options.schema or {}
+        checks_case = not (is_declared or inherited.get("keeps_label_case"))
+        return LabelReader(self._titles[key], form, rules, self._options.ignore_case, checks_case)
+
+    def _rises(self, key: Key) -> bool:
+        """Return whether a column's dates never fall, and are not all one."""
+        column = self._profiles[key].column
+        rules = Rules(missing=self._options.missing, day_first=self._day_first)
+        hours = hours_of(column, rules)
+        if hours is None:
+            try:
+                moments, codes = each_distinct(lambda value: rules.moment(key, value), column)
+            except InputError:
+                return False
+            days = [moment.toordinal() if hasattr(moment, "toordinal") else np.nan for moment in moments]  # type: ignore[union-attr]
+            hours = 24 * np.array(days)[codes]
+        steps = np.diff(hours[hours == hours])
+        return bool(steps.any() and (steps >= 0).all())
