@@ -96,7 +96,7 @@ class Standardizer(ViewTransform):
         return None if rows.vocabulary is None else rows.vocabulary.marks(machine["capacity"])
 
     def _adapted(self, rows: Rows, machine: ViewMachine) -> Rows:
-        if rows.vocabulary is not None or not rows.batch.is_sparse:
+        if rows.vocabulary is not None or rows.has_gaps or not rows.batch.is_sparse:
             return rows
         width = max(rows.batch.width, machine.width)
         if width > _WIDEST_SPARSE:
@@ -117,7 +117,7 @@ class Standardizer(ViewTransform):
             named = super()._many(NamedRows(X.matrix, X.names), call).public()
             return NamedRows(named.matrix, named.names, X.texts)
         rows = super()._many(X, call)
-        if hasattr(X, "tocsr") or (type(X) is Rows and X.vocabulary is None and X.batch.is_sparse):
+        if hasattr(X, "tocsr") or (type(X) is Rows and X.vocabulary is None and X.batch.is_sparse and not X.has_gaps):
             from scipy.sparse import csr_array
 
             return Rows(sparse_batch(csr_array(rows.batch.matrix())))
