@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+_NUMPY_TYPES = {pa.from_numpy_dtype(dtype).id: dtype for dtype in map(np.dtype, "bBhHiIqQefd")}
 _HOURS = {"s": 3600, "ms": 3600 * 10**3, "us": 3600 * 10**6, "ns": 3600 * 10**9}
 
 
 def is_numeric(kind: pa.DataType) -> bool:
-    return pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind)
+    return kind.id in _NUMPY_TYPES or pa.types.is_decimal(kind)
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -54,11 +55,9 @@ def taken(array: pa.Array, rows: np.ndarray) -> pa.Array:
 
 def to_floats(array: pa.Array) -> np.ndarray:
     """Return a numeric column as float64, with NaN for a null."""
-    if pa.types.is_decimal(array.type):  # the direct cast is not always the nearest float
-        array = array.cast(pa.string())
-    if array.type != pa.float64():
-        array = array.cast(pa.float64(), safe=False)
-    return _filled(array, np.dtype(np.float64), np.nan)
+    if (dtype := _NUMPY_TYPES.get(array.type.id)) is not None:
+        return _filled(array, dtype, np.nan).astype(np.float64, copy=False)
+    return to_floats(array.cast(pa.string()).cast(pa.float64()))  # a decimal's own cast is not always the nearest
 
 
 def to_hours(array: pa.Array) -> np.ndarray:
@@ -125,4 +124,4 @@ def _filled(array: pa.Array, dtype: np.dtype, filler: float) -> np.ndarray:
     if not len(array):
         return np.zeros(0, dtype)
     values = np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
-    return np.where(is_present(array), values, dtype.type(filler)) if array.null_count else values
+    return np.where(is_present(array), values, filler) if array.null_count else values

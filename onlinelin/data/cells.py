@@ -1,6 +1,6 @@
 """Raw rows, whose cells have no meaning yet: by column, or as dicts. Only an Arrow column needs PyArrow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -17,13 +17,47 @@ Column: TypeAlias = "np.ndarray | pa.Array | list[Any]"
 Selection = slice | np.ndarray
 
 
+class Packed(Sequence[Column]):
+    """Columns of which most are numbers in one matrix, so that a wide table is not handled a column at a time.
+
+    Args:
+        matrix: A column for each column of numbers.
+        others: The rest, by their positions among all.
+    """
+
+    def __init__(self, matrix: np.ndarray, others: Mapping[int, Column] | None = None) -> None:
+        self.matrix = matrix
+        self.others = others or {}
+        is_packed = np.ones(matrix.shape[1] + len(self.others), bool)
+        is_packed[list(self.others)] = False
+        self._places = is_packed.cumsum() - 1
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self.others[position] if position in self.others else self.matrix[:, self._places[position]]
+
+    def __iter__(self) -> Iterator[Column]:
+        return map(self.__getitem__, range(len(self)))
+
+    def select(self, positions: Sequence[int]) -> "Packed":
+        """Return the columns at these positions."""
+        others = (
+            {rank: self.others[own] for rank, own in enumerate(positions) if own in self.others} if self.others else {}
+        )
+        places = np.delete(self._places[positions], list(others))
+        is_all = np.array_equal(places, np.arange(self.matrix.shape[1]))
+        return Packed(self.matrix if is_all else self.matrix[:, places], others)
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     """Cells by column."""
 
     names: Sequence[Name]
-    arrays: Sequence[Column] | np.ndarray
-    """A column for each name. A matrix has a row for each."""
+    arrays: Sequence[Column]
+    """A column for each name."""
     n: int
     is_complete: bool = True
     """Whether it is meant to have every column of its table. Some rows of JSON Lines are not."""
@@ -35,24 +69,29 @@ class Frame:
     @property
     def size(self) -> int:
         """About how many words of memory it takes."""
-        if isinstance(self.arrays, np.ndarray):
-            return self.arrays.size
-        return sum(8 * self.n if isinstance(array, list) else array.nbytes // 8 for array in self.arrays)
+        packed = self.arrays
+        arrays: Any = [packed.matrix, *packed.others.values()] if isinstance(packed, Packed) else packed
+        return sum(8 * self.n if isinstance(array, list) else array.nbytes // 8 for array in arrays)
 
     def __len__(self) -> int:
         return self.n
 
     def __getitem__(self, rows: Selection) -> "Frame":
         n = len(range(self.n)[rows]) if isinstance(rows, slice) else len(rows)
-        if isinstance(self.arrays, np.ndarray):
-            return replace(self, arrays=self.arrays[:, rows], n=n)
-        return replace(self, arrays=[taken(array, rows) for array in self.arrays], n=n)
+        arrays = self.arrays
+        if isinstance(arrays, Packed):
+            others = {position: taken(array, rows) for position, array in arrays.others.items()}
+            return replace(self, arrays=Packed(arrays.matrix[rows], others), n=n)
+        return replace(self, arrays=[taken(array, rows) for array in arrays], n=n)
 
     def __iter__(self) -> Iterator[dict[Name, Any]]:
         if not len(self.names):
             return ({} for _ in range(self.n))
         rows = zip(*map(values_of, self.arrays), strict=True)
         return (dict(zip(self.names, row, strict=True)) for row in rows)
+
+    def column(self, name: Name) -> "Column | None":
+        return self.arrays[self.names.index(name)] if name in self.names else None
 
     def by_name(self) -> dict[Name, Column]:
         return dict(zip(self.names, self.arrays, strict=True))
@@ -83,6 +122,9 @@ class Records:
     def __iter__(self) -> Iterator[dict[Name, Any]]:
         return iter(self.rows)
 
+    def column(self, name: Name) -> Column:
+        return [row.get(name) for row in self.rows]
+
     def by_name(self) -> dict[Name, Column]:
         """Return each key's values, from the rows that have it."""
         columns: dict[Name, Any] = {}
@@ -102,11 +144,13 @@ def joined(parts: Sequence[Cells]) -> Cells:
         return parts[0]
     if len(frames) < len(parts) or any(frame.names != frames[0].names for frame in frames):
         return Records(list(chain.from_iterable(parts)))
-    arrays: Any = [frame.arrays for frame in frames]
-    if all(isinstance(own, np.ndarray) for own in arrays):
-        arrays = np.hstack(arrays)
+    columns: Any = [frame.arrays for frame in frames]
+    arrays: Sequence[Column]
+    if all(isinstance(own, Packed) and own.others.keys() == columns[0].others.keys() for own in columns):
+        others = {position: _joined([own.others[position] for own in columns]) for position in columns[0].others}
+        arrays = Packed(np.concatenate([own.matrix for own in columns]), others)
     else:
-        arrays = list(map(_joined, zip(*arrays, strict=True)))
+        arrays = list(map(_joined, zip(*columns, strict=True)))
     return replace(frames[0], arrays=arrays, n=sum(map(len, frames)))
 
 

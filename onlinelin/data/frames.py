@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.data.cells import Column, Frame
+from onlinelin.data.cells import Column, Frame, Packed
 from onlinelin.data.inputs import column_names
 from onlinelin.data.vocabulary import Name, plain_name
 from onlinelin.errors import InputError
@@ -28,7 +28,7 @@ def as_frame(frame: Any) -> Frame:
     if hasattr(type(frame), "iloc"):
         kinds = set(frame.dtypes)
         if len(kinds) == 1 and _is_plain_number(*kinds):
-            return Frame(names, frame.to_numpy().T, len(frame))
+            return Frame(names, Packed(frame.to_numpy()), len(frame))
         return Frame(names, [_from_pandas(series) for _, series in frame.items()], len(frame))
     if hasattr(type(frame), "get_columns"):
         return Frame(names, list(map(_from_polars, frame.get_columns())), len(frame))

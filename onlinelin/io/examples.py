@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from onlinelin.data.cells import Cells, Frame, joined
+from onlinelin.data.cells import Cells, Frame, Packed, joined
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import DivergenceError, FileError, Message, OnlinelinError
 from onlinelin.io.checksum import Mark
@@ -158,4 +158,4 @@ def _joined_named_rows(parts: list[NamedRows]) -> NamedRows:
 
 
 def _as_cells(rows: NamedRows) -> Cells:
-    return Frame(rows.names[: rows.shape[1]], rows.matrix.T, len(rows))
+    return Frame(rows.names[: rows.shape[1]], Packed(rows.matrix), len(rows))

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 OPENING_ROWS = 10_000
 """The rows from which a table's columns are judged, and a run is planned; or fewer, if they are very wide."""
-_OPENING_VALUES = 2**22
+_OPENING_VALUES = 2**21
 
 Parsed = Examples | Block
 """What a reader yields. A table's blocks become examples through an `Interpreter`."""

@@ -42,8 +42,6 @@ def plain_amounts(column: Column) -> PlainAmounts | None:
     """Return a column's numbers, if its type holds them, or if Arrow can parse each text that ends in a digit."""
     if isinstance(column, np.ndarray | list):
         return PlainAmounts(column, _NO_ROWS) if isinstance(column, np.ndarray) else None
-    import pyarrow as pa
-
     from onlinelin.data import arrow
 
     if arrow.is_numeric(column.type):
@@ -56,9 +54,9 @@ def plain_amounts(column: Column) -> PlainAmounts | None:
     plain = column if is_plain.all() else arrow.taken(column, np.flatnonzero(is_plain))
     amounts = np.full(len(column), np.nan)
     try:
-        plain[:_TRIED_FIRST].cast(pa.float64())
-        amounts[is_plain] = arrow.to_floats(plain.cast(pa.float64()))
-    except pa.ArrowInvalid:
+        plain[:_TRIED_FIRST].cast("float64")
+        amounts[is_plain] = arrow.to_floats(plain.cast("float64"))
+    except ValueError:
         return None
     return PlainAmounts(amounts, np.flatnonzero(is_filled & ~is_plain))
 

@@ -72,13 +72,11 @@ class DictEncoder:
 
     def encode(self, row: Mapping[Any, Any], reading: Reading | None = None) -> Encoded:
         """Return a row's features, which may be the row itself. With no `reading`, it may raise `Unsettled`."""
-        kinds = self._schema.kinds
+        schema = self._schema
+        kinds = schema.kinds
         is_plain = self._takes_numbers_as_given
-        if (
-            is_plain
-            and type(row) is dict
-            and _checker()(row, kinds, _NUMBER, self._schema.lists_numbers, _AMOUNT_TYPES)
-        ):
+        may_be_amounts = is_plain and not self._names and type(row) is dict
+        if may_be_amounts and _checker()(row, kinds, _NUMBER, schema.lists_numbers, _AMOUNT_TYPES):
             return row
         names = self._names
         encoded: Encoded = {}
@@ -98,7 +96,7 @@ class DictEncoder:
             if kind is not _IGNORED and (value is not None or kind is None):
                 self._put(encoded, column, value, kind, reading)
         if reading and reading.strangers:
-            self._schema.require_kin(row.keys(), reading.strangers)
+            schema.require_kin(row.keys(), reading.strangers)
             reading.strangers = []
         return encoded
 

@@ -18,7 +18,7 @@ from onlinelin.features.table.rules import Kind, Rules
 from onlinelin.features.table.schema import TELLING_ROWS, Schema
 from onlinelin.model.call import Call
 
-_MOST_UNHELD = 2**19  # names, when no later part keeps them, as when they are hashed
+_MOST_UNHELD = 2**18  # names, when no later part keeps them, as when they are hashed
 
 
 class _ByRow(Exception):

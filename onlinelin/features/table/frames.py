@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.data.cells import Column, Frame
+from onlinelin.data.cells import Column, Frame, Packed
 from onlinelin.data.inputs import Rows
 from onlinelin.data.vocabulary import Name, Vocabulary
 from onlinelin.engine.batch import Batch
@@ -143,9 +143,10 @@ class FrameEncoding:
 
     def _amounts(self, frame: Frame, numeric: list[int]) -> np.ndarray:
         """Return a row for each column of numbers."""
-        is_whole_matrix = isinstance(frame.arrays, np.ndarray) and len(numeric) == len(frame.names)
-        if is_whole_matrix and not self._rules.missing_numbers:
-            return np.asarray(frame.arrays)
+        if isinstance(frame.arrays, Packed) and not self._rules.missing_numbers:
+            packed = frame.arrays.select(numeric)
+            if not packed.others:
+                return packed.matrix.T
         amounts = np.empty((len(numeric), frame.n))
         for row, j in enumerate(numeric):
             amounts[row] = amounts_of(frame.names[j], frame.arrays[j], self._rules)
@@ -168,11 +169,11 @@ class FrameEncoding:
         codes = np.empty((most_lanes, frame.n), np.int32)
         order: list[int] = []
         n_coded = 0
-        for name, column, kind in zip(frame.names, frame.arrays, kinds, strict=True):
+        for j, kind in enumerate(kinds):
             if kind is Kind.NUMBER:
                 order.append(-1 - (len(order) - n_coded))
             elif kind is not Kind.IGNORED:
-                count = self._code(name, column, kind, codes[n_coded:])
+                count = self._code(frame.names[j], frame.arrays[j], kind, codes[n_coded:])
                 order += range(n_coded, n_coded + count)
                 n_coded += count
         return _Lanes(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from onlinelin.data import inputs, matrices
-from onlinelin.data.cells import Cells, Frame, Records
+from onlinelin.data.cells import Cells, Frame, Packed, Records
 from onlinelin.data.columns import plain_at, stacked
 from onlinelin.data.frames import as_frame
 from onlinelin.data.inputs import Examples, Rows, kind_of, unmasked
@@ -85,7 +85,7 @@ class Intake:
         names = list(map(plain_name, names[: rows.shape[1]]))
         if len(set(names)) < rows.shape[1]:
             raise InputError(f"these rows have {rows.shape[1]:,} columns, but {len(set(names)):,} different names")
-        return Frame(names, matrices.from_array(rows.matrix).values.T, len(rows), is_complete=False)
+        return Frame(names, Packed(matrices.from_array(rows.matrix).values), len(rows), is_complete=False)
 
     def _from_list(self, examples: list[Any], call: Call) -> Cells | Examples:
         if not examples or type(examples[0]) is dict:
@@ -128,7 +128,7 @@ class Intake:
         if known_width is None and (
             self._schema.kinds or self._n_columns or not (is_numeric or self._are_amounts(array))
         ):
-            columns = array.T if is_numeric else array.T.tolist()
+            columns = Packed(array) if is_numeric else array.T.tolist()
             return Frame(self.names_by_position(width), columns, n)
         if not is_numeric or self._rules.missing_numbers:
             columns = enumerate(array.T if is_numeric else array.T.tolist())

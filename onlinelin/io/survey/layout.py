@@ -1,16 +1,16 @@
 """From a reader's blocks to examples: the label apart, the columns named, and this file's numbers parsed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from onlinelin.data import arrow
-from onlinelin.data.cells import Cells, Column, Frame, Records
+from onlinelin.data.cells import Cells, Column, Frame, Packed, Records
 from onlinelin.data.vocabulary import Name
 from onlinelin.errors import FileError, InputError, Message, Option
-from onlinelin.features.table.columns import amounts_of, each_distinct, has_gaps
+from onlinelin.features.table.columns import amounts_of, each_distinct
 from onlinelin.features.table.rules import Kind, Rules, is_missing
 from onlinelin.io.examples import Examples
 from onlinelin.io.options import Options, Schema
@@ -19,6 +19,8 @@ from onlinelin.io.survey.labels import LabelReader
 from onlinelin.io.survey.naming import Key, Naming
 from onlinelin.io.survey.profile import Profile, n_empty
 from onlinelin.io.tables.block import Block, NumberColumns
+
+_MOST_KEYS = 1000  # rows with more are a bag of words, in which an absent key is no gap
 
 
 @dataclass(eq=False)
@@ -75,7 +77,7 @@ class Layout:
         """Return the labels, and the rows that have them."""
         cells = block.cells
         key = self.naming.label
-        column = cells.by_name().get(key) if isinstance(cells, Frame) else [row.get(key) for row in cells]
+        column = cells.column(key)
         y, is_absent = np.zeros(0), np.ones(len(block), bool)
         if self.labels and column is not None:
             y, is_absent = self.labels.read(column)
@@ -102,21 +104,25 @@ class Layout:
         return {key: naming.titles.get(key, key) for key in keys if key != naming.label and key not in naming.ignored}
 
     def _from_frame(self, frame: Frame) -> Frame:
-        columns = frame.by_name()
+        positions: Any = range(len(frame.names)) if frame.is_complete else {key: j for j, key in enumerate(frame.names)}
         for key in self.naming.blank:
-            if n_empty(columns[key]) < frame.n:
+            if n_empty(frame.arrays[positions[key]]) < frame.n:
                 row = next(row for row, cells in enumerate(frame) if cells[key])
-                raise InputError(f"column {key + 1} has a value here, but no name", row)  # type: ignore[operator]
-        titles = self._titles(columns, not frame.is_complete)
-        for key in self.undecided & titles.keys():
-            self._decide(key, titles[key], columns[key])
-        if not self.numbers.keys() >= titles.keys():
-            arrays = [self._read(key, title, columns[key]) for key, title in titles.items()]
-            return Frame(list(titles.values()), arrays, frame.n, frame.is_complete)
-        matrix = np.empty((len(titles), frame.n))
-        for row, (key, title) in enumerate(titles.items()):
-            matrix[row] = amounts_of(title, columns[key], self.numbers[key])
-        return Frame(list(titles.values()), matrix, frame.n, frame.is_complete)
+                raise InputError(f"column {positions[key] + 1} has a value here, but no name", row)
+        titles = self._titles(frame.names, not frame.is_complete)
+        for key in [key for key in self.undecided if key in titles]:
+            self._decide(key, titles[key], frame.arrays[positions[key]])
+        keys = list(titles)
+        arrays: Sequence[Column]
+        if isinstance(frame.arrays, Packed) and not self.options.missing:
+            packed = frame.arrays.select(keys)  # type: ignore[arg-type]
+            others = {j: self._read(keys[j], titles[keys[j]], column) for j, column in packed.others.items()}
+            arrays = Packed(packed.matrix, others)
+        else:
+            arrays = [self._read(key, title, frame.arrays[positions[key]]) for key, title in titles.items()]
+            if arrays and self.numbers.keys() >= titles.keys():
+                arrays = Packed(np.array(arrays, np.float64).T)
+        return Frame(list(titles.values()), arrays, frame.n, frame.is_complete)
 
     def _decide(self, key: Key, title: Name, column: Column) -> None:
         verdict = judge(title, Profile(column, self.options.missing), is_typed=False)
@@ -160,10 +166,10 @@ class Layout:
         """Count the empty cells; and where keys vary, those of the keys that these rows or earlier ones lack."""
         if isinstance(cells, Records):
             n_filled = sum(value is not None and value == value != "" for row in cells for value in row.values())
-        elif isinstance(cells.arrays, np.ndarray) and not has_gaps(cells.arrays):
-            n_filled = cells.arrays.size
         else:
-            n_filled = sum(cells.n - n_empty(column) for column in cells.arrays)
+            arrays = cells.arrays
+            columns = [arrays.matrix, *arrays.others.values()] if isinstance(arrays, Packed) else arrays
+            n_filled = cells.n * len(arrays) - sum(map(n_empty, columns))
         if not keys_vary:
             return len(cells) * cells.shape[1] - n_filled
         n_before = self._n_rows * len(self._keys)
@@ -171,6 +177,3 @@ class Layout:
             self._keys.update(*(cells if isinstance(cells, Records) else [cells.names]))
         self._n_rows += len(cells)
         return 0 if len(self._keys) >= _MOST_KEYS else self._n_rows * len(self._keys) - n_before - n_filled
-
-
-_MOST_KEYS = 1000  # rows with more are a bag of words, in which an absent key is no gap

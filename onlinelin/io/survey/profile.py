@@ -9,7 +9,7 @@ import numpy as np
 
 from onlinelin.data import arrow
 from onlinelin.data.cells import Column, distinct_of
-from onlinelin.features.table.columns import plain_amounts
+from onlinelin.features.table.columns import has_gaps, plain_amounts
 from onlinelin.features.table.notation import MARKERS, tidy
 from onlinelin.features.table.rules import is_missing, is_nested
 
@@ -58,7 +58,7 @@ class Profile:
             amounts = found.amounts
         else:
             return None
-        return amounts[amounts == amounts]
+        return amounts[amounts == amounts] if has_gaps(amounts) else amounts
 
     @cached_property
     def counts(self) -> Counter[Any]:
@@ -97,7 +97,7 @@ def n_empty(column: Column) -> int:
     if isinstance(column, list):
         return sum(not value if isinstance(value, str) else is_missing(value) for value in column)
     if isinstance(column, np.ndarray):
-        return int(np.count_nonzero(column != column))
+        return int(np.count_nonzero(column != column)) if has_gaps(column) else 0
     if arrow.is_text(column.type):
         starts = arrow.to_bytes(column)[1]
         return int(np.count_nonzero(starts[1:] == starts[:-1]))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.data.cells import Frame, values_of
+from onlinelin.data.cells import values_of
 from onlinelin.data.vocabulary import Name
 from onlinelin.errors import FileError, InputError, Message, Option
 from onlinelin.features import Table
@@ -86,7 +86,7 @@ class _Survey:
             numbers=self._rules_for([key for key in numbers if key in features]),
             dates=self._rules_for([key for key, own in features.items() if own.kind is Kind.DATE and is_other_order]),
             undecided={key for key, own in features.items() if own.kind is Kind.UNKNOWN and self._origin.dialect},
-            number_columns=NumberColumns(plain, self._decimal),
+            number_columns=NumberColumns(plain, self._decimal, naming.label),
             is_in_time_order=any(self._rises(key) for key, own in features.items() if own.kind is Kind.DATE),
         )
 
@@ -203,8 +203,7 @@ class _Survey:
             self._problems.append(Message(f"{self._place(key, verdict.misfit)}: ", error.cause))
 
     def _place(self, key: Key, text: str) -> str:
-        cells = self._sample.cells
-        values = values_of(cells.by_name()[key]) if isinstance(cells, Frame) else [row.get(key) for row in cells]
+        values = values_of(self._sample.cells.column(key) or [])
         rows = (row for row, value in enumerate(values) if isinstance(value, str) and tidy(value) == text)
         return self._sample.place(next(rows))
 

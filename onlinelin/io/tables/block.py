@@ -10,12 +10,17 @@ from onlinelin.data.cells import Cells, joined
 from onlinelin.data.vocabulary import Name
 from onlinelin.io.checksum import Mark
 
+WIDE = 1000
+"""Past this many columns, Arrow's cost for each would be most of the time and the memory."""
+
 
 class NumberColumns(NamedTuple):
     """The positions of some columns of text that hold numbers, and their decimal mark."""
 
     positions: Collection[Name] = ()
     decimal: str = "."
+    apart: Name = None
+    """One that will be taken out, as a label is."""
 
 
 @dataclass(eq=False)

@@ -1,25 +1,28 @@
 """CSV and its kin, parsed by Arrow a block at a time."""
 
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from onlinelin.data.cells import Frame
+from onlinelin.data.cells import Column, Frame, Packed
 from onlinelin.errors import FileError, Message, Option
-from onlinelin.features.table.notation import MARKERS
+from onlinelin.features.table.notation import MARKERS, folded, read_number
 from onlinelin.io.ahead import in_parallel
 from onlinelin.io.options import Options
 from onlinelin.io.sources import NOT_UTF8, Lines, Source, count_lines, end_of_lines
-from onlinelin.io.tables.block import Block, Origin
+from onlinelin.io.tables.block import WIDE, Block, NumberColumns, Origin
 from onlinelin.io.tables.dialect import SEPARATORS, Dialect, find_dialect
 from onlinelin.io.tables.expectation import Expectation
 from onlinelin.io.tables.heading import Heading, find_heading
+from onlinelin.io.tables.numbers import split_numbers
 from onlinelin.io.tables.records import Records
 
 _BLOCK_BYTES = 2**22
+_COLUMN_BYTES = 2**18  # a narrow table's blocks are smaller, since each row takes memory too
 _ENOUGH_LINES = 200
 _LINES_ALIKE = 5  # this many lines with the same number of cells are a table, and not bare texts
 _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
@@ -36,6 +39,8 @@ def read(source: Source, options: Options) -> Generator[Block, None, None]:
         is_header_guessed=options.header is None and not options.schema,
         notes=heading.notes,
     )
+    if heading.width > WIDE:
+        origin.number_columns = NumberColumns(_seem_numbers(source, options, dialect, heading))
     return DelimitedRows(source, options, dialect, heading, origin).blocks()
 
 
@@ -50,7 +55,8 @@ class DelimitedRows:
         self._origin = origin
 
     def blocks(self) -> Generator[Block, None, None]:
-        jobs = self._source.numbered_blocks(_BLOCK_BYTES, self._whole_length)
+        size = min(_BLOCK_BYTES, _COLUMN_BYTES * self._heading.width)
+        jobs = self._source.numbered_blocks(size, self._whole_length)
         yield from filter(None, in_parallel(lambda job: self._block(*job), jobs, self._source))
 
     def _whole_length(self, text: bytes) -> int:
@@ -71,17 +77,14 @@ class DelimitedRows:
         cells = Frame(range(len(columns)), columns, len(numbers))
         return Block(cells, self._origin, before + n_above + numbers, lines.mark, lines.progress)
 
-    def _parse(self, text: bytes, before: int) -> tuple[Sequence[pa.Array], np.ndarray] | None:
+    def _parse(self, text: bytes, before: int) -> tuple[Sequence[Column], np.ndarray] | None:
         """Return the columns of some lines, and the line of each row among them; or None if all are blank."""
         dialect = self._dialect
         width = self._heading.width
-        numeric, decimal = self._origin.number_columns
-        kinds = [pa.float64() if j in numeric else pa.string() for j in range(width)]
-        nulls = [*_NULLS, *self._options.missing]
         n_lines = count_lines(text)
         if dialect.is_plain(text):
             with suppress(pa.ArrowInvalid):  # the slower way below mends or names what is wrong
-                columns = dialect.parse(pa.py_buffer(text), kinds, is_escaped=False, nulls=nulls, decimal=decimal)
+                columns = self._typed(pa.py_buffer(text), n_lines, is_escaped=False)
                 if len(columns[0]) == n_lines:
                     return columns, np.arange(1, n_lines + 1)
         escaped, found = dialect.unquote(text, width=width, fewest=self._heading.fewest, limit=n_lines)
@@ -90,9 +93,30 @@ class DelimitedRows:
         if not len(found.lines):
             return None
         with suppress(pa.ArrowInvalid):
-            return dialect.parse(escaped, kinds, is_escaped=True, nulls=nulls, decimal=decimal), found.lines
+            return self._typed(escaped, len(found.lines), is_escaped=True), found.lines
         require_utf8(text, self._source, before)
         return dialect.parse(escaped, [pa.string()] * width, is_escaped=True), found.lines
+
+    def _typed(self, text: pa.Buffer, n: int, *, is_escaped: bool) -> Sequence[Column]:
+        """Return the columns of n records that have no quotes."""
+        numeric, decimal, apart = self._origin.number_columns
+        parse = partial(
+            self._dialect.parse, is_escaped=is_escaped, nulls=[*_NULLS, *self._options.missing], decimal=decimal
+        )
+        is_number = np.zeros(self._heading.width, bool)
+        is_number[list(numeric)] = True
+
+        def kinds(positions: Iterable[int]) -> list[pa.DataType]:
+            return [pa.float64() if is_number[j] else pa.string() for j in positions]
+
+        is_packed = is_number & (np.arange(len(is_number)) != apart)
+        if decimal == "." and is_packed.mean() > 0.5:
+            split = split_numbers(text, n, self._dialect.syntax.separator, is_packed, is_escaped=is_escaped)
+            if split:
+                rest = np.flatnonzero(~is_packed).tolist()
+                others = parse(pa.py_buffer(split.rest), kinds(rest)) if rest else []
+                return Packed(split.matrix, dict(zip(rest, others, strict=True)))
+        return parse(text, kinds(range(len(is_number))))
 
     def _misfit_error(self, text: bytes, before: int, found: Records, row: int) -> FileError:
         line = int(found.lines[row])
@@ -127,6 +151,26 @@ def _look(source: Source, options: Options, expected: Expectation) -> tuple[Dial
             advice = Message("name its ", Option("separator"), ", ", Option("encoding"), " or ", Option("format"))
             raise FileError(Message(f"{source.name} seems to have one column; ", advice))
         is_all = not source.extend_head()
+
+
+def _seem_numbers(source: Source, options: Options, dialect: Dialect, heading: Heading) -> set[int]:
+    """Return the columns whose first cell is a number or missing, and whose spelling nobody has asked for."""
+    table = (options.schema or {}).get("table")
+    kinds = table.kinds if table else {}
+    is_unclear = (
+        dialect.separator == ";" or options.decimal == "," or (heading.names is None and "category" in kinds.values())
+    )
+    rows, _ = dialect.first_rows(_without_lines(whole_head(source), heading.lines_above), heading.width, 1)
+    if is_unclear or not rows or (heading.names is None and (options.categorical or options.text)):
+        return set()
+    spelt = {folded(name) for name in (*options.categorical, *options.text)}
+    spelt.update(folded(name) for name, kind in kinds.items() if kind != "number")
+    names = heading.names or [""] * heading.width
+    return {
+        j
+        for j, (name, cell) in enumerate(zip(names, rows[0], strict=True))
+        if read_number(cell) is not None and spelt.isdisjoint((folded(name), str(j + 1)))
+    }
 
 
 def _as_lines(sample: bytes, before: int, options: Options, expected: Expectation) -> tuple[Dialect, Heading] | None:

@@ -112,11 +112,12 @@ class Dialect:
     def first_rows(self, sample: bytes, width: int, limit: int) -> tuple[list[list[str]], Records]:
         """Return the cells of some records, cut or padded to a width, and what each was like before."""
         text, found = self.unquote(sample, width=width, limit=limit)
-        if not len(found.lines):
-            return [], found
-        columns = self.parse(text, [pa.binary()] * width, is_escaped=True)
-        rows = zip(*(column.to_pylist() for column in columns), strict=True)
-        return [[cell.decode(errors="surrogateescape") for cell in row] for row in rows], found
+        ends = re.escape(chr(self.syntax.separator)) + "\n"
+        cells = re.findall(
+            rf"(?s)((?:[^\\{ends}]++|\\.)*+)[{ends}]", text.to_pybytes().decode(errors="surrogateescape")
+        )
+        texts = [re.sub(r"(?s)\\(.)", r"\1", cell) if "\\" in cell else cell for cell in cells]
+        return [texts[start : start + width] for start in range(0, len(texts), width)], found
 
     def shape(self, sample: bytes) -> Shape:
         _, found = self.unquote(sample, width=1, limit=_SAMPLE_RECORDS)

@@ -1,15 +1,17 @@
 """Tables whose columns have types of their own: Parquet files and data frames."""
 
 import json
+import pickle
+import tempfile
 import zlib
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from onlinelin.data import arrow
-from onlinelin.data.cells import Cells, Column, Frame, Records, distinct_of
+from onlinelin.data.cells import Cells, Column, Frame, Packed, Records, distinct_of
 from onlinelin.data.frames import as_frame
 from onlinelin.data.vocabulary import plain_name
 from onlinelin.errors import FileError
@@ -17,13 +19,13 @@ from onlinelin.features.table.lookup import hash_texts
 from onlinelin.io.checksum import Checksum
 from onlinelin.io.options import Options
 from onlinelin.io.sources import IN_MEMORY, Source
-from onlinelin.io.tables.block import Block, Origin
+from onlinelin.io.tables.block import WIDE, Block, Origin
 
 _BATCH_CELLS = 2**19
-_FEWEST_ROWS = 128
+_FEWEST_ROWS = 64
 _BUFFER_BYTES = 2**16
-_ALL_BUFFERS_BYTES = 2**25
-_TEXT_BYTES = 2**23
+_MOST_BYTES = 2**23
+_STRIP = 250  # columns
 
 
 def read_parquet(source: Source, options: Options) -> Generator[Block, None, None]:
@@ -31,17 +33,17 @@ def read_parquet(source: Source, options: Options) -> Generator[Block, None, Non
     from pyarrow import parquet
 
     try:
-        stream = source.seekable_file()
-        facts = parquet.read_metadata(stream)
-        buffer_size = min(_BUFFER_BYTES, _ALL_BUFFERS_BYTES // max(facts.num_columns, 1))
-        file = parquet.ParquetFile(stream, metadata=facts, pre_buffer=False, buffer_size=buffer_size)
+        file = parquet.ParquetFile(source.seekable_file(), pre_buffer=False, buffer_size=_BUFFER_BYTES)
+        facts = file.metadata
         n_bytes = sum(facts.row_group(number).total_byte_size for number in range(facts.num_row_groups))
-        size = min(_rows_at_once(facts.num_columns), _TEXT_BYTES * facts.num_rows // max(n_bytes, 1) + 1)
-        batches = file.iter_batches(size, use_threads=False)
-        parts = (
-            Frame(range(batch.num_columns), list(map(arrow.whole, batch.columns)), len(batch)) for batch in batches
-        )
-        yield from _blocks(parts, _parquet_origin(source.name, file.schema_arrow), 1, facts.num_rows, source.checksum)
+        size = min(_rows_at_once(facts.num_columns), _MOST_BYTES * facts.num_rows // max(n_bytes, 1) + 1)
+        origin = _parquet_origin(source.name, file.schema_arrow)
+        names = file.schema_arrow.names
+        if facts.num_columns == len(set(names)) > WIDE:
+            parts = _in_strips(file, names, size)
+        else:
+            parts = map(_frame, file.iter_batches(size, use_threads=False))
+        yield from _blocks(parts, origin, 1, facts.num_rows, source.checksum)
     except (pa.ArrowException, OSError) as error:
         raise FileError(f"{source.name} cannot be read: {error}") from None
 
@@ -61,6 +63,40 @@ def read_memory(data: Any, checksum: Checksum | None) -> Generator[Block, None, 
     size = _rows_at_once(cells.shape[1])
     parts = (cells[start : start + size] for start in range(0, len(cells), size))
     yield from _blocks(parts, origin, 0, len(cells), checksum)
+
+
+def _frame(batch: pa.RecordBatch) -> Frame:
+    return Frame(range(batch.num_columns), list(map(arrow.whole, batch.columns)), len(batch))
+
+
+def _in_strips(file: Any, names: list[str], size: int) -> Iterator[Frame]:
+    """Yield a wide file's rows. Each group is read a strip of columns at a time, into a file with no name."""
+    for group in range(file.num_row_groups):
+        with tempfile.TemporaryFile() as spool:
+            places: dict[int, list[int]] = {}
+            for first in range(0, len(names), _STRIP):
+                strip = names[first : first + _STRIP]
+                for number, batch in enumerate(file.iter_batches(size, [group], strip, use_threads=False)):
+                    places.setdefault(number, []).append(spool.tell())
+                    pickle.dump(_packed(batch, first), spool, pickle.HIGHEST_PROTOCOL)
+            for starts in places.values():
+                tiles = [pickle.load(spool) for _ in map(spool.seek, starts)]
+                matrix = np.concatenate([matrix for matrix, _ in tiles]).T
+                others = {position: column for _, own in tiles for position, column in own.items()}
+                yield Frame(range(len(names)), Packed(matrix, others), len(matrix))
+
+
+def _packed(batch: pa.RecordBatch, first: int) -> tuple[np.ndarray, dict[int, Column]]:
+    """Return the columns that floats hold exactly, as the rows of a matrix; and the rest, by position."""
+    numbers = []
+    others = {}
+    for position, column in enumerate(batch.columns, first):
+        floats = arrow.to_floats(column) if arrow.is_numeric(column.type) else None
+        if floats is None or (pa.types.is_integer(column.type) and (np.abs(floats) >= 2**53).any()):
+            others[position] = arrow.whole(column)
+        else:
+            numbers.append(floats)
+    return np.reshape(numbers, (len(numbers), len(batch))), others
 
 
 def _rows_at_once(width: int) -> int:
