@@ -1,12 +1,13 @@
 """Any learner as a scikit-learn estimator. It needs the `sklearn` extra."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 import onlinelin as ol
+from onlinelin.compat.rows import are_raw, n_values, taken
 from onlinelin.errors import require
 from onlinelin.extras import import_extra
 from onlinelin.features import Pipeline
@@ -19,7 +20,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa:
 from sklearn.utils import check_random_state, compute_class_weight  # noqa: E402
 from sklearn.utils.metaestimators import available_if  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data  # noqa: E402
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data  # noqa: E402
 
 _RESHUFFLED_VALUES = 2**18  # larger data is shuffled once, and then each pass visits its parts in a new order
 _PARTS = 16
@@ -84,8 +85,8 @@ class _Adapter(BaseEstimator):
         if is_plain and has_plain_labels and len(X) and not reset and not hasattr(self, "feature_names_in_"):
             return (X, y) if has_labels else X  # scikit-learn's checks would take longer than a small batch
         numeric = {"y_numeric": isinstance(self, RegressorMixin)} if has_labels else {}
-        if self._takes_raw_rows and _is_raw(X):
-            return self._validated_raw(X, y, reset, numeric)
+        if self._takes_raw_rows and are_raw(X):
+            return self._validated_raw(X, y, reset=reset)
         return validate_data(
             self,
             X,
@@ -97,14 +98,15 @@ class _Adapter(BaseEstimator):
             **numeric,
         )
 
-    def _validated_raw(self, X: Any, y: Any, reset: bool, numeric: dict[str, bool]) -> Any:
+    def _validated_raw(self, X: Any, y: Any, *, reset: bool) -> Any:
         """A table matches columns by name, and says itself what is wrong with them."""
-        if numeric:
-            y = validate_data(self, y=y, reset=reset, **numeric)
+        has_labels = not isinstance(y, str)
+        if has_labels:
+            y = column_or_1d(y, warn=True)
             check_consistent_length(X, y)
         if reset and not isinstance(X, list):
             validate_data(self, X, reset=True, skip_check_array=True)
-        return (X, y) if numeric else X
+        return (X, y) if has_labels else X
 
     @contextmanager
     def _starting_afresh(self) -> Iterator[None]:
@@ -174,12 +176,12 @@ class _Adapter(BaseEstimator):
         parts: list[Any] = []
         while not self.shuffle:
             yield [(None, X, y, weights)]
-        is_small = _n_values(X) <= _RESHUFFLED_VALUES
+        is_small = n_values(X) <= _RESHUFFLED_VALUES
         while True:
             if is_small or not parts:
                 pieces = np.array_split(rng.permutation(len(y)), 1 if is_small else _PARTS)
                 parts = [
-                    (rows, _taken(X, rows), y[rows], None if weights is None else weights[rows])
+                    (rows, taken(X, rows), y[rows], None if weights is None else weights[rows])
                     for rows in pieces
                     if len(rows)
                 ]
@@ -347,27 +349,6 @@ class Regressor(RegressorMixin, _Adapter):
 
     def _losses(self, trace: ol.Trace, y: Any) -> Any:
         return np.abs(trace.scores - y) / (np.std(y) or 1.0)
-
-
-def _is_raw(X: Any) -> bool:
-    """Return whether rows would lose their names, or their cells' types, as an array."""
-    return hasattr(type(X), "columns") or (
-        isinstance(X, list) and len(X) > 0 and isinstance(X[0], Mapping | list | str)
-    )
-
-
-def _n_values(X: Any) -> int:
-    if isinstance(X, list):
-        return len(X) * len(X[0])
-    return X.nnz if hasattr(type(X), "nnz") else X.shape[0] * X.shape[1]
-
-
-def _taken(X: Any, rows: Any) -> Any:
-    if isinstance(X, list):
-        return [X[row] for row in rows]
-    if hasattr(type(X), "iloc"):
-        return X.iloc[rows]
-    return X.take(rows) if hasattr(type(X), "column_names") else X[rows]
 
 
 def _for_classes(model: Any, classes: Any) -> Any:

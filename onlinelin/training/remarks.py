@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,15 +27,25 @@ Common = Mapping[str, tuple[float, list[int]]]
 """For each column of categories: the share of the rows that its commonest values had, and their CRCs."""
 
 
+class _Tally(NamedTuple):
+    """What a table made of the first rows."""
+
+    n_rows: int = 0
+    n_empty: int = 0
+    counts: Mapping[Name, Counter[str]] = {}
+    """How often each column gave each of its features."""
+
+
 def common_values(table: Table, examples: Examples) -> Common:
     """Return what tells, for a model that keeps no names, whether later rows have its categories."""
     table = table.fresh()
-    n_rows, counts = _feature_counts(table, examples, is_learning=True)
+    tally = _tallied(table, examples, is_learning=True)
+    kinds = table.kinds
     common = {}
-    for column, own in counts.items():
+    for column, own in tally.counts.items():
         top = [(name, count) for name, count in own.most_common(_MOST_COMMON) if count > 1]
-        if top and table.kinds[column] == "category":
-            common[str(column)] = (sum(count - 1 for _, count in top) / n_rows, [_crc(name) for name, _ in top])
+        if top and kinds[column] == "category":
+            common[str(column)] = (sum(count - 1 for _, count in top) / tally.n_rows, [_crc(name) for name, _ in top])
     return common
 
 
@@ -46,34 +57,40 @@ def on_strangers(model: Model, examples: Examples, common: Common) -> Iterator[s
         if names and known.isdisjoint(names):
             raise FileError(f"{examples.source} has none of the model's features; its first is {names[0]!r}")
     table = table_of(model) if isinstance(examples.X, Cells) else (examples.schema or {}).get("table")
-    if table is None:
-        return
-    n_rows, counts = _feature_counts(table, examples, is_learning=False)
+    if table is not None:
+        tally = _tallied(table, examples, is_learning=False)
+        for note in (*_on_gaps(table, tally), *_on_new_values(table, tally, known, common)):
+            yield f"{examples.source}: {note}"
+
+
+def _on_gaps(table: Table, tally: _Tally) -> Iterator[str]:
     kinds = table.kinds
-    needed = [
-        name for name in table._schema.required if kinds[name] != "unknown" and (table.words or kinds[name] != "text")
-    ]
-    if n_rows >= _FEWEST_EXPECTED and (empty := [name for name in needed if name not in counts]):
-        yield f"{examples.source}: the first {n_rows:,} rows have no values in {called(empty)}"
+    unseen = ("unknown",) if table.words else ("unknown", "text")
+    empty = [name for name in table._schema.required if name not in tally.counts and kinds[name] not in unseen]
+    if empty and tally.n_rows >= _FEWEST_EXPECTED:
+        yield f"the first {tally.n_rows:,} rows have no values in {called(empty)}"
+    elif tally.n_empty and table.words:
+        yield f"{tally.n_empty:,} of the first {tally.n_rows:,} rows have no values at all, and are answered too"
+
+
+def _on_new_values(table: Table, tally: _Tally, known: set[Name], common: Common) -> Iterator[str]:
+    kinds = table.kinds
     strange = {}
-    for column, own in counts.items():
+    for column, own in tally.counts.items():
         share, crcs = common.get(str(column), (0.0, []))
+        unseen: Counter[str] = Counter()
         if known and kinds[column] == "category":
-            unseen = Counter({name: count for name, count in own.items() if name not in known})
-        else:
-            unseen = (
-                own if share * own.total() >= _FEWEST_EXPECTED and set(crcs).isdisjoint(map(_crc, own)) else Counter()
-            )
+            unseen.update({name: count for name, count in own.items() if name not in known})
+        elif share * own.total() >= _FEWEST_EXPECTED and set(crcs).isdisjoint(map(_crc, own)):
+            unseen = own
         if 2 * unseen.total() > own.total():
-            strange[column] = (unseen.total() / own.total(), unseen.most_common(1)[0][0][len(str(column)) + 1 :])
+            strange[column] = unseen
     if strange:
-        (column, (share, example)), *others = strange.items()
-        amount = f"{share:.0%}" if known else "most"
-        more = f"; so are most in {called([name for name, _ in others])}" if others else ""
-        yield (
-            f"{examples.source}: {amount} of the values of {column!r}, such as {example!r:.60}, are new to the model, "
-            f"and count for nothing{more}"
-        )
+        column, *others = strange
+        amount = f"{strange[column].total() / tally.counts[column].total():.0%}" if known else "most"
+        example = strange[column].most_common(1)[0][0].removeprefix(f"{column}=")
+        more = f"; so are most in {called(others)}" if others else ""
+        yield f"{amount} of the values of {column!r}, such as {example!r:.60}, are new to the model{more}"
 
 
 def known_labels(model: Model, examples: Examples) -> tuple[Examples, list[str]]:
@@ -108,8 +125,7 @@ def new_labels(model: Model, examples: Examples, task: str) -> set[Hashable]:
     return set(new)
 
 
-def _feature_counts(table: Table, examples: Examples, *, is_learning: bool) -> tuple[int, dict[Name, Counter[str]]]:
-    """Return how many of the first rows were looked at, and how often each column gave each of its features."""
+def _tallied(table: Table, examples: Examples, *, is_learning: bool) -> _Tally:
     X = examples.X
     assert not isinstance(X, list)
     width = X.shape[1] if isinstance(X, Cells) else len(table.kinds)
@@ -117,16 +133,16 @@ def _feature_counts(table: Table, examples: Examples, *, is_learning: bool) -> t
     try:
         for row in rows if is_learning else ():
             table.learn_one(row)
-        encoded = table.transform_many(rows) if isinstance(rows, Cells) else rows
+        encoded = list(table.transform_many(rows) if isinstance(rows, Cells) else rows)
     except InputError:  # learning or predicting will name the row
-        return 0, {}
+        return _Tally()
     kinds = table.kinds
     counts: dict[Name, Counter[str]] = {}
     for name, count in Counter(name for row in encoded for name in row).items():
         column = name if name in kinds else table._schema.column_of(name)
         if column is not None:
             counts.setdefault(column, Counter())[name] = count
-    return len(rows), counts
+    return _Tally(len(rows), encoded.count({}), counts)
 
 
 def _crc(name: object) -> int:

@@ -1,9 +1,12 @@
+import numpy as np
+import pandas as pd
 import pytest
 from river import checks, drift, evaluate, metrics, preprocessing
 
 import onlinelin as ol
 from onlinelin.compat.river import Classifier, Regressor
-from tests.compat.test_sklearn import LEARNERS
+from onlinelin.features import Pipeline, Table
+from tests.compat.test_sklearn import LEARNERS, raw_table
 from tests.zoo import as_dicts, stream
 
 
@@ -38,3 +41,16 @@ def test_a_trained_model_keeps_its_weights_and_a_clone_starts_afresh():
     adapter = Classifier(model)
     assert [adapter.predict_one({name: 1.0}) for name in "ab"] == [True, False]
     assert adapter.clone().predict_one({"a": 1.0}) is None
+
+
+def test_a_pipeline_with_a_table_takes_raw_rows():
+    frame, y = raw_table()
+    frame["shop"] = pd.Categorical(np.resize([7, 22], len(y)))
+    batch, single = (Classifier(Pipeline(Table(), ol.PassiveAggressive())) for _ in range(2))
+    batch.learn_many(frame, pd.Series(y))
+    single.learn_many(frame[:1], y[:1])
+    for x, label in zip(frame[1:].to_dict("records"), y[1:], strict=True):
+        single.learn_one(x, label)
+    assert single.model.weights.tolist() == batch.model.weights.tolist()
+    assert "shop=22" in single.model.feature_names
+    assert batch.predict_many(frame[["town"]])[:2].tolist() == ["north", "south"]

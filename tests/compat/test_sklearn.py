@@ -1,6 +1,9 @@
 import sys
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import datasets, linear_model
@@ -13,6 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import onlinelin as ol
 from onlinelin.compat.sklearn import Classifier, Regressor
 from onlinelin.extras import import_extra
+from onlinelin.features import Pipeline, Table
 from tests.zoo import as_frame, stream
 
 # scikit-learn's own Perceptron fails these too: an online learner's weighted row is not a repeated one.
@@ -108,3 +112,30 @@ def test_a_failed_fit_leaves_the_estimator_unfitted():
     assert not hasattr(estimator, "classes_")
     with pytest.raises(NotFittedError):
         estimator.predict(np.eye(2))
+
+
+def raw_table(n=120):
+    frame = pd.DataFrame(
+        {"size": np.resize([1.5, np.nan, 0.5], n), "town": np.resize(["Oslo", "Graz", None, "Lund"], n)}
+    )
+    return frame, np.where(frame.town == "Oslo", "north", "south")
+
+
+@pytest.mark.parametrize(
+    "layout", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas, np.array, lambda frame: frame.to_dict("records")]
+)
+def test_a_pipeline_with_a_table_takes_raw_rows(layout):
+    frame, y = raw_table()
+    estimator = Classifier(Pipeline(Table(), ol.PassiveAggressive()))
+    assert estimator.fit(layout(frame), y).score(layout(frame), y) == 1
+    assert estimator.partial_fit(layout(frame), y).model_.width == 4
+    regressor = Regressor(Pipeline(Table(), ol.PassiveAggressiveRegressor())).fit(layout(frame), 5.0 * (y == "north"))
+    assert_allclose(regressor.predict(layout(frame)), 5.0 * (y == "north"), atol=0.2)
+
+
+def test_raw_rows_are_cross_validated_and_matched_by_name():
+    frame, y = raw_table()
+    estimator = Classifier(Pipeline(Table(), ol.PassiveAggressive()))
+    assert cross_val_score(estimator, frame, y).min() == 1
+    assert list(estimator.fit(frame, y).feature_names_in_) == ["size", "town"]
+    assert_array_equal(estimator.predict(frame[["town", "size"]]), y)

@@ -84,3 +84,12 @@ def test_a_model_too_large_for_memory_is_refused(monkeypatch):
     with pytest.raises(ol.InputError, match="GB, more than there is"):
         model.learn_many(rows, [0, 1, 2])
     assert model.classes == ()
+
+
+def test_a_token_may_be_a_dict_as_for_python_crfsuite():
+    as_dicts = [[{"word": "dog", "is_title": False, "bias": 1.0, "next": {"word": "barks"}, "ends": ["g", "og"]}]]
+    model = ol.StructuredPerceptron()
+    model.learn_many(as_dicts, [["NOUN"]])
+    assert model.feature_names == ["word:dog", "bias", "next:word:barks", "ends:g", "ends:og"]
+    with pytest.raises(ol.InputError, match=r"'length' has the value 0\.5"):
+        model.predict_one([{"length": 0.5}])

@@ -1,16 +1,21 @@
 import os
 import signal
+import socket
 from pathlib import Path
 
 import dask
 import dask.array
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from dask.distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 
 import onlinelin as ol
 from onlinelin import distributed
+from onlinelin.features import Pipeline, Table
 from tests.cli.test_train import libsvm
 from tests.learners.test_structured import as_table, sentences
 from tests.zoo import as_dicts, as_frame, positional_weights, stream, with_one
@@ -117,7 +122,7 @@ def test_a_worker_killed_in_mid_epoch_changes_nothing(client, tmp_path):
     assert model.n_mistakes == unbroken.n_mistakes
 
 
-def test_with_no_client_it_starts_its_own_cluster_and_shards_share_their_labels():
+def test_with_no_client_it_runs_on_threads_and_shards_share_their_labels():
     shards = [([{"hi": 1}], ["ham"]), ([{"buy": 1}], ["spam"]), ([{"login": 1}], ["phish"])]
     model = distributed.train(ol.Multiclass(), shards, epochs=50, until_converged=True)
     assert model.predict_many([rows[0] for rows, _ in shards]).tolist() == ["ham", "spam", "phish"]
@@ -174,3 +179,33 @@ def test_taggers_merge_by_name():
 def test_a_learner_that_cannot_be_mixed_is_refused_by_name(model):
     with pytest.raises(ol.ParameterError, match=type(model).__name__):
         distributed.train(model, SHARDS)
+
+
+def test_with_no_client_no_port_is_opened(monkeypatch):
+    monkeypatch.setattr(socket.socket, "bind", lambda *arguments: pytest.fail("a port was opened"))
+    shards = [(dask.array.from_array(X, ((50, 130, 120), 4)), dask.array.from_array(Y, ((50, 130, 120),)))]
+    assert_allclose(positional_weights(distributed.train(ol.Perceptron(), shards, epochs=2)), mixed_in_numpy(2)[0])
+
+
+@pytest.mark.parametrize("has_table", [False, True])
+def test_files_share_the_first_ones_kinds(client, tmp_path, has_table):
+    (tmp_path / "0.csv").write_text("code,y\nA1,no\nB2,yes\n")
+    (tmp_path / "1.csv").write_text("code,y\n7,no\n8,yes\n")
+    start = Pipeline(Table(), ol.Perceptron()) if has_table else ol.Perceptron()
+    model = distributed.train(start, sorted(tmp_path.iterdir()), client, 5)
+    assert model.feature_names == ["code=A1", "code=B2", "code=7", "code=8"]
+    assert model.predict_one({"code": 8} if has_table else {"code=8": 1}) == "yes"
+
+
+def test_frames_of_any_library_share_one_table():
+    shards = [
+        pd.DataFrame({"shop": pd.Categorical([1, 2]), "y": [0, 1]}),
+        pl.DataFrame({"shop": [3, 4], "y": [0, 1]}),
+        pa.table({"shop": [5, 6], "y": [0, 1]}),
+    ]
+    model = distributed.train(Pipeline(Table(), ol.Perceptron()), shards, epochs=5)
+    assert model.predict_many([{"shop": shop} for shop in range(1, 7)]).tolist() == [0, 1] * 3
+    assert distributed.train(ol.Perceptron(), shards[1:]).feature_names == ["shop"]
+    copies = [trained(Pipeline(Table(), ol.Perceptron()), [{"shop": shop}], [1]) for shop in (1, "one")]
+    with pytest.raises(ol.InputError, match="'shop' is a number to one model and a category to another"):
+        distributed.merge(copies)

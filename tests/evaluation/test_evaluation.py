@@ -64,3 +64,21 @@ def test_chunks_are_those_of_conll_2000():
         (3, 4, "VP"),
         (5, 6, "NP"),
     }
+
+
+@pytest.mark.parametrize(
+    ("tags", "spans"),
+    [
+        ("E-A E-A O I-A E-A", [(0, 1), (1, 2), (3, 5)]),
+        ("S-A S-A B-A I-A E-A I-A", [(0, 1), (1, 2), (2, 5), (5, 6)]),
+        ("U-A B-A L-A B-A I-A L-A O", [(0, 1), (1, 3), (3, 6)]),
+    ],
+)
+def test_chunks_end_where_each_scheme_ends_them(tags, spans):
+    assert ol.evaluation.chunks(tags.split()) == {(*span, "A") for span in spans}
+
+
+def test_chunk_f1_counts_chunks_that_are_marked_by_their_ends():
+    metrics = ol.evaluation.metrics_for(ol.StructuredPerceptron())
+    metrics.update([["E-A", "E-A", "O", "E-A"]], [["I-A", "E-A", "O", "E-A"]])
+    assert metrics.overall()["chunk_f1"] == pytest.approx(0.4)

@@ -117,7 +117,7 @@ if __name__ == "__main__":
                 *(damaged(rng, sample) for _ in range(2500)),
             ]:
                 path.write_bytes(content)
-                libsvm._has_weights = lambda source, options, answer=rng.random() < 0.5: answer
+                libsvm._has_weights = rng.choice([lambda *_: True, lambda *_: False])
                 rows = parsed(format, path)
                 assert rows == expected(format, content), (content, rows, expected(format, content))
                 outcomes[rows is None] += 1

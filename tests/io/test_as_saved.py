@@ -151,3 +151,55 @@ def test_python_is_advised_in_keywords(read):
     with pytest.raises(ol.FileError, match="say which, with header=True or header=False") as caught:
         read("red,cat\nblue,dog\nred,cat\n")
     assert caught.value.options == ("header",)
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "sizes"),
+    [
+        (["1,5", "-2", "1.200,25"], ";", [1.5, -2, 1200.25]),
+        (["1,250", "2,500", "3"], ";", [1.25, 2.5, 3]),
+        (['"1,250"', '"2,500.5"', "3"], ",", [1250, 2500.5, 3]),
+        (["NA", "n/a", "?", "null", "4"], ",", [None, None, None, None, 4]),
+        (["−2.5", "(3)", "4-"], ",", [-2.5, -3, -4]),
+        (["$1.50", "-$2", "$3"], ",", [1.5, -2, 3]),
+        (["1.5 kg", "2 kg", "3 kg"], ",", [1.5, 2, 3]),
+    ],
+)
+def test_numbers_are_read_as_people_write_them(read, cells, separator, sizes):
+    content = f"size{separator}y\n" + "".join(f"{cell}{separator}k{row % 2}\n" for row, cell in enumerate(cells))
+    assert [row.get("size") for row in read(content, header=True)[0]] == sizes
+
+
+@pytest.mark.parametrize("cells", [["B/7 90", "2210", "88"], ["2", "3", "4", "5more"], ["1,2", "2,3", "1,2"]])
+def test_codes_are_categories_though_some_look_like_numbers(read, cells):
+    content = "code,y\n" + "".join(f'"{cell}",{row % 2}\n' for row, cell in enumerate(cells))
+    assert read(content)[0] == [{f"code={cell}": 1} for cell in cells]
+
+
+def test_a_dotted_date_is_a_date(read):
+    rows, _ = read("on,y\n04.03.2024,0\n")
+    assert rows == [{"on=hour 0": 1, "on=weekday Mon": 1, "on=month Mar": 1}]
+
+
+def test_json_that_quotes_all_its_numbers_reads_as_csv_would(read):
+    content = '{"size":"1.5","n":"2","zip":"007","y":"0"}\n{"size":"2","n":"3","zip":"008","y":"1"}\n'
+    assert read(content, "a.jsonl") == (
+        [{"size": 1.5, "n": 2, "zip=007": 1}, {"size": 2, "n": 3, "zip=008": 1}],
+        [0, 1],
+    )
+
+
+@pytest.mark.parametrize("name", ["a.arff", "a.data"])
+def test_arff(read, name):
+    head = "% it's pets\n@RELATION pets\n@attribute 'body size' real\n@attribute legs {2,4}\n@attribute kind {a,'b c'}\n@data\n"
+    content = head + "1.5, 4, a\n% don't, \"count\n\n?,2,'b c'\n2,?,a\n"
+    rows = [{"body size": 1.5, "legs=4": 1}, {"legs=2": 1}, {"body size": 2}]
+    assert read(content, name) == (rows, ["a", "b c", "a"])
+    with pytest.raises(ol.FileError, match="line 7: sparse ARFF"):
+        read(head + "{0 1.5, 2 a}\n", name)
+
+
+def test_another_file_can_be_read_as_the_first_was(read, tmp_path):
+    read("code,y\nA1,a\n7,b\n")
+    schema = next(io.batches(tmp_path / "data.csv")).schema
+    assert read("y,code\n1,7\n2,8\n", schema=schema) == ([{"code=7": 1}, {"code=8": 1}], ["1", "2"])

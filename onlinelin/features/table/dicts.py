@@ -1,6 +1,5 @@
 """A raw dict as a dict from features to numbers."""
 
-from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -70,7 +69,7 @@ class DictEncoder:
         """For each column, the features of the categories met lately."""
         self._takes_numbers_as_given = not rules.missing_numbers
 
-    def encode(self, row: Mapping[Any, Any], reading: Reading | None = None) -> Encoded:
+    def encode(self, row: Any, reading: Reading | None = None) -> Encoded:
         """Return a row's features, which may be the row itself. With no `reading`, it may raise `Unsettled`."""
         schema = self._schema
         kinds = schema.kinds

@@ -181,4 +181,4 @@ def _without_gaps(array: np.ndarray) -> Rows:
     values = array[is_present].astype(np.float64, copy=False)
     indices = np.broadcast_to(np.arange(array.shape[1], dtype=np.uint32), array.shape)[is_present]
     starts = np.append(0, is_present.sum(axis=1).cumsum()).astype(np.uint32)
-    return Rows(Batch(values, indices, starts, *array.shape, is_distinct=True), has_gaps=True)
+    return Rows(Batch(values, indices, starts, len(array), array.shape[1], is_distinct=True), has_gaps=True)

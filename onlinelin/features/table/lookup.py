@@ -65,7 +65,7 @@ def _look_up(table: Any, room: int, hashes: Any, start: int, codes: Any, first: 
     for row in range(start, len(hashes)):
         prefetch(table, integer(hashes[min(row + _AHEAD, len(hashes) - 1)]) & (len(table) - 2))
         slot = _slot(table, hashes[row])
-        code = np.int64(table[slot + np.uint64(1)])
+        code = integer(table[slot + np.uint64(1)])
         if table[slot] == 0 or code == UNRESOLVED:
             if room == 0:
                 return row, room, n_missed

@@ -16,7 +16,8 @@ from onlinelin.io.survey.profile import Profile
 FEWEST_FOR_IDS = 50
 """Fewer rows than this cannot show that a column never repeats."""
 _FEWEST_FOR_WORDS = 20
-_FEW_VALUES = 12  # a column with no more different values than this may be codes, however they look
+FEW_VALUES = 12
+"""A column with no more different values than this may be codes, however they look."""
 _GLANCE = 200  # distinct texts, which are enough to rule out numbers or dates
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uid|idx|index|key|no|row|rownum|serial))$|[a-z]I[dD]$|^(?i:id)[\W_]")
 _TIME_NAME = re.compile(r"(?i)^t$|year|month|week|day|hour|time|age")
@@ -111,7 +112,7 @@ def as_dates(profile: Profile) -> Verdict | None:
         return None
     orders = tuple(order for order, own in misfits.items() if len(own) == len(fewest))
     if len(fewest) == len(unclear):
-        return Verdict(Kind.DATE, misfit=fewest[0]) if len(texts) > _FEW_VALUES else None
+        return Verdict(Kind.DATE, misfit=fewest[0]) if len(texts) > FEW_VALUES else None
     return Verdict(Kind.DATE, needs_declaring=True, orders=orders, misfit=fewest[0] if fewest else None)
 
 
@@ -170,7 +171,7 @@ def _is_id(name: Name, amounts: np.ndarray) -> bool:
 def _are_codes(profile: Profile, words: Sequence[str], n_numbers: int, has_fractions: bool, unit: str) -> bool:
     """Return whether numbers, with some words among them, are categories rather than amounts with a fault."""
     if not words:
-        return unit.isalpha() and not has_fractions and n_numbers <= _FEW_VALUES
+        return unit.isalpha() and not has_fractions and n_numbers <= FEW_VALUES
     share = sum(map(profile.counts.__getitem__, words)) / profile.counts.total()
     has_digits = all(any(map(str.isdigit, word)) for word in words)
     if not n_numbers or (share > 0.5 and len(words) > 2):
@@ -178,7 +179,7 @@ def _are_codes(profile: Profile, words: Sequence[str], n_numbers: int, has_fract
     if has_fractions:
         return n_numbers <= 2 < len(words)
     if share >= 0.1:
-        return has_digits or len(words) > 2 or n_numbers <= _FEW_VALUES
+        return has_digits or len(words) > 2 or n_numbers <= FEW_VALUES
     return len(words) > 2 and has_digits and not any(" " in word for word in words)
 
 

@@ -43,6 +43,8 @@ def on_columns(
         yield f"read {'; '.join(parts)}"
     if columns := which(lambda own: own.remark == "quoted numbers"):
         yield Message(f"the numbers in {columns} are text, so each is a category; for amounts use ", Option("numeric"))
+    if columns := which(lambda own: own.remark == "lists"):
+        yield Message(f"the values of {columns} are categories; for a decimal comma use ", Option("decimal", ","))
     if columns := which(lambda own: own.remark == "days"):
         yield f"the numbers in {columns} are taken as amounts; if they are a spreadsheet's days, save them as dates"
     if columns := which(lambda own: own.remark == "rare"):
@@ -51,4 +53,5 @@ def on_columns(
     groups = {key: respellings(profiles[key]) for key, own in kept.items() if own.kind is Kind.CATEGORY}
     if spellings := [f"{listed(group)} in column {titles[key]!r}" for key, group in groups.items() if group]:
         more = f"; so are some in {len(spellings) - _MOST_SPELLINGS} more" if spellings[_MOST_SPELLINGS:] else ""
-        yield f"these are spelt nearly alike, but are different categories: {'; '.join(spellings[:_MOST_SPELLINGS])}{more}"
+        shown = "; ".join(spellings[:_MOST_SPELLINGS])
+        yield f"these are spelt nearly alike, but are different categories: {shown}{more}"

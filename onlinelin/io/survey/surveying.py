@@ -108,11 +108,13 @@ class _Survey:
             is_plain = judging.judge(title, profile, is_typed=False).kind is Kind.CATEGORY
             return Verdict(Kind.CATEGORY, needs_declaring=not is_plain)
         if known_kind == "date":
-            return ((profile.is_text or isinstance(profile.column, list)) and judging.as_dates(profile)) or Verdict(
-                Kind.DATE
-            )
+            has_text = profile.is_text or isinstance(profile.column, list)
+            return (judging.as_dates(profile) if has_text else None) or Verdict(Kind.DATE)
         if declared != "numeric" and known_kind != "number":
-            return judging.judge(title, profile, is_typed=not self._origin.dialect)
+            verdict = judging.judge(title, profile, is_typed=not self._origin.dialect)
+            is_usual = self._options.decimal or self._origin.dialect.get("separator", ",") != ","
+            may_be_lists = verdict.decimals == (",",) and not is_usual and len(profile.texts) <= judging.FEW_VALUES
+            return Verdict(Kind.CATEGORY, remark="lists") if may_be_lists else verdict
         verdict = Verdict(Kind.NUMBER)
         if profile.amounts is None and profile.texts:
             verdict = judging.as_numbers(title, profile, is_declared=True) or verdict
@@ -141,13 +143,11 @@ class _Survey:
         if any(own.decimals == (",",) for own in numbers.values()):
             return ","
         unclear = [key for key, own in numbers.items() if own.has_commas and len(own.decimals) == 2]
-        has_points = any(
-            own.has_fractions and (own.decimals == (".",) or not own.has_commas) for own in numbers.values()
-        )
-        if self._known and self._known.decimal == "," and separator != ",":
-            return ","
-        if not unclear or has_points or separator == "," or self._known:
+        usual = self._known.decimal if self._known else None
+        if separator == "," or not (unclear or usual == ",") or any(map(self._shows_point, numbers)):
             return "."
+        if usual:
+            return usual
         if separator != ";":
             text = next(text for text in self._profiles[unclear[0]].texts if "," in text)
             cause = f"in column {self._titles[unclear[0]]!r}, the comma in {text!r} could mark decimals or thousands"
@@ -172,13 +172,21 @@ class _Survey:
         self._problems.append(Message(f"{self._place(key, text)}: {cause}", advice))
         return True
 
-    def _mark_of(self, key: Key) -> str:
-        """Return a column's decimal mark, which is the file's unless only the other one reads it."""
+    def _shows_point(self, key: Key) -> bool:
+        """Return whether a column of numbers has a point that cannot mark thousands."""
         verdict = self._verdicts[key]
         profile = self._profiles[key]
-        if self._decimal == "," and verdict.has_fractions and not verdict.has_commas and profile.is_text:
-            return "," if all(read_number(text, ",", verdict.unit) is not None for text in profile.texts) else "."
-        return self._decimal if self._decimal in verdict.decimals else verdict.decimals[0]
+        if verdict.has_commas or not verdict.has_fractions:
+            return verdict.decimals == (".",)
+        return any(read_number(text, ",", verdict.unit) is None for text in profile.texts)
+
+    def _mark_of(self, key: Key) -> str:
+        """Return a column's decimal mark, which is the file's unless the column shows the other."""
+        verdict = self._verdicts[key]
+        if self._decimal == ".":
+            return "." if "." in verdict.decimals else ","
+        is_among_commas = self._origin.dialect.get("separator") == "," and not self._options.decimal
+        return "." if self._shows_point(key) or (is_among_commas and not verdict.has_commas) else ","
 
     def _is_plain(self, key: Key, verdict: Verdict) -> bool:
         """Return whether the reader can parse a column of numbers by itself."""
@@ -219,7 +227,7 @@ class _Survey:
     def _table(self, features: dict[Key, Verdict]) -> Table:
         naming = self._naming
         declared: dict[Kind, list[Name]] = {kind: [] for kind in Kind}
-        verbatim = []
+        verbatim: list[Name] = []
         for key, verdict in features.items():
             if verdict.needs_declaring:
                 is_verbatim = verdict.kind is Kind.CATEGORY and self._has_twins(key)

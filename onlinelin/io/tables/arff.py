@@ -23,8 +23,8 @@ def read(source: Source, options: Options) -> Generator[Block, None, None]:
             raise FileError(f"{source.name} has no @data line, so it is not ARFF")
     above = _COMMENT.sub(b"", head[: found.end()])
     require_utf8(above, source, 0)
-    names = []
-    nominal = []
+    names: list[str] = []
+    nominal: list[int] = []
     for number, line in enumerate(map(str.strip, above.decode().split("\n")), 1):
         if attribute := _ATTRIBUTE.fullmatch(line):
             if attribute[4].lower().startswith("relational"):

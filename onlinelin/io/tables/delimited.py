@@ -104,7 +104,7 @@ class DelimitedRows:
             self._dialect.parse, is_escaped=is_escaped, nulls=[*_NULLS, *self._options.missing], decimal=decimal
         )
         is_number = np.zeros(self._heading.width, bool)
-        is_number[list(numeric)] = True
+        is_number[np.fromiter(numeric, np.intp)] = True
 
         def kinds(positions: Iterable[int]) -> list[pa.DataType]:
             return [pa.float64() if is_number[j] else pa.string() for j in positions]

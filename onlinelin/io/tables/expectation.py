@@ -42,7 +42,7 @@ class Expectation(NamedTuple):
         if self.has_header:
             return folded(self.sole_column) in map(folded, cells)
         if len(cells) != self.n_columns or self.label_position is None:
-            return len(cells) == self.n_columns > 1
+            return 1 < len(cells) == self.n_columns
         label = cells[self.label_position]
         if not self.classes or not isinstance(self.classes[0], str | bool):
             return read_number(label) is not None

@@ -6,7 +6,7 @@ that some strings are times. Python's parser takes any other block, and names th
 
 import json
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -67,12 +67,14 @@ def _parsed_by_arrow(source: Source, before: int, lines: Lines) -> Frame | None:
     return Frame(table.column_names, list(map(arrow.whole, table.columns)), n_lines, is_complete=False)
 
 
-def _kind(values: list[Any]) -> pa.DataType | None:
+def _kind(values: Iterable[Any]) -> pa.DataType | None:
     """Return the one Arrow type that holds these values, if there is one."""
     types = set(map(type, values)) - {type(None)}
     if types == {int, float}:
         return pa.float64()
-    return _TYPES.get(types.pop()) if len(types) == 1 else None if types else pa.null()
+    if not types:
+        return pa.null()
+    return _TYPES.get(types.pop()) if len(types) == 1 else None
 
 
 def _parsed_by_python(source: Source, before: int, lines: Lines) -> Iterator[tuple[Records, np.ndarray]]:

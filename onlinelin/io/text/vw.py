@@ -191,7 +191,12 @@ def _parse(data: Any, scan: Scan, spans: _Spans) -> None:
 def _scan(block: Block) -> _Spans:
     tokens = len(block.scan.indices)
     rows = len(block.scan.lines)
-    spans = _Spans(*np.empty((2, tokens), np.int32), np.zeros((rows, 2), np.int32), np.empty((tokens, 2), np.int32))
+    spans = _Spans(
+        names=np.empty(tokens, np.int32),
+        ranks=np.empty(tokens, np.int32),
+        tags=np.zeros((rows, 2), np.int32),
+        scales=np.empty((tokens, 2), np.int32),
+    )
     call(_parse, block.data, block.scan, spans)
     return spans
 
