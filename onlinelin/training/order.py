@@ -83,7 +83,9 @@ def _is_sorted(feed: Feed) -> bool:
             if not isinstance(y, np.ndarray):
                 return False
             runs.add(y)
-            are_classes = are_classes and len(counts) <= MAX_CLASSES and not (y.dtype.kind == "f" and (y % 1).any())
+            are_classes = (
+                are_classes and len(counts) <= MAX_CLASSES and not (y.dtype.kind == "f" and (y != np.floor(y)).any())
+            )
             if are_classes:
                 counts.update(counted(y))
             else:

@@ -153,6 +153,9 @@ def test_a_later_file_may_spell_its_names_and_numbers_another_way(sh):
     write("b.csv", "Amount;more\n0,5;x\n-0,5;x\n")
     assert sh("onlinelin predict b.csv --model m") == "a\nb\n"
     assert "took column 'Amount' for 'amount'" in sh.err
+    write("marks.csv", "p;q;y\n1.125;2,5;a\n-1.5;3,5;b\n")
+    sh("onlinelin train marks.csv --model marks --epochs 3")
+    assert sh("onlinelin predict marks.csv --model marks") == "a\nb\n"
     write("c.csv", "amount,more\n5%,x\n")
     sh("onlinelin predict c.csv --model m", status=2)
     assert "'5%' is not one" in sh.err

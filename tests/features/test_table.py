@@ -121,6 +121,7 @@ def test_a_polars_date_and_category_are_not_numbers():
         {"c": ["?", None, 2.5, "?", 3]},
         {"c": ["b=c", "b", "b"], "c=b": ["c", "c", "d"]},
         {"c": ["b", "b", "d"], "c=b": [5.0, 6.0, 7.0]},
+        {"c": ["b", "b", "d"], "c=x": ["p", "q", "p"]},
         {"late": [np.nan, 1.0, 2.0], "early": [3.0, 4.0, np.nan]},
     ],
 )

@@ -191,7 +191,8 @@ def test_json_that_quotes_all_its_numbers_reads_as_csv_would(read):
 
 @pytest.mark.parametrize("name", ["a.arff", "a.data"])
 def test_arff(read, name):
-    head = "% it's pets\n@RELATION pets\n@attribute 'body size' real\n@attribute legs {2,4}\n@attribute kind {a,'b c'}\n@data\n"
+    head = "% it's pets\n@RELATION pets\n@attribute 'body size' real\n"
+    head += "@attribute legs {2,4}\n@attribute kind {a,'b c'}\n@data\n"
     content = head + "1.5, 4, a\n% don't, \"count\n\n?,2,'b c'\n2,?,a\n"
     rows = [{"body size": 1.5, "legs=4": 1}, {"legs=2": 1}, {"body size": 2}]
     assert read(content, name) == (rows, ["a", "b c", "a"])

@@ -93,18 +93,20 @@ class DictEncoder:
                 except KeyError:
                     pass
             if kind is not _IGNORED and (value is not None or kind is None):
-                self._put(encoded, column, value, kind, reading)
+                self._put(encoded, column, value, kind, row, reading)
         if reading and reading.strangers:
             schema.require_kin(row.keys(), reading.strangers)
             reading.strangers = []
         return encoded
 
-    def _put(self, encoded: Encoded, column: Any, value: Any, kind: Kind | None, reading: Reading | None) -> None:
+    def _put(
+        self, encoded: Encoded, column: Any, value: Any, kind: Kind | None, row: Any, reading: Reading | None
+    ) -> None:
         if type(column) is not str:
             column = plain_name(column)
             kind = self._schema.kinds.get(column)
         if kind is None or kind is Kind.UNKNOWN:
-            kind = self._settled(column, value, reading)
+            kind = _NUMBER if self._schema.is_encoded(column, row) else self._settled(column, value, reading)
         if kind is _NUMBER:
             amount = self._rules.amount(column, value)
             if amount == amount:
@@ -119,8 +121,6 @@ class DictEncoder:
     def _settled(self, column: Name, value: Any, reading: Reading | None) -> Kind:
         """Return how to read a cell of a column that the schema has not settled."""
         schema = self._schema
-        if schema.column_of(column) is not None and column not in schema.kinds and not isinstance(value, str):
-            return _NUMBER  # a feature that is already encoded
         if reading is None:
             raise Unsettled
         if reading.drops_strangers:

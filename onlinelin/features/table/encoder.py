@@ -81,7 +81,8 @@ class Encoder:
         if frame.is_complete:
             schema.require_all(frame.names)
         if call.is_learning and frame.is_complete and not schema.shape.required:
-            required = [name for name in frame.names if schema.kinds.get(name) is not Kind.IGNORED]
+            columns = (schema.column_of(own) if schema.is_encoded(own, frame.names) else own for own in frame.names)
+            required = [name for name in dict.fromkeys(columns) if schema.kinds.get(name) is not Kind.IGNORED]
             schema.learn({}, schema.shape._replace(required=required), call)
         try:
             kinds = self._kinds(frame, reading)
@@ -104,7 +105,9 @@ class Encoder:
         kinds = list(map(self._schema.kinds.get, frame.names))
         if None in kinds or Kind.UNKNOWN in kinds:
             for j, name in enumerate(frame.names):
-                if self._is_unsettled(name):
+                if self._schema.is_encoded(name, frame.names):
+                    kinds[j] = Kind.NUMBER
+                elif self._is_unsettled(name):
                     kinds[j] = self._settled(name, frame.arrays[j], reading)
         settled = [kind or Kind.IGNORED for kind in kinds]
         if settled.count(Kind.NUMBER) < len(settled) and _may_collide(frame.names, settled):
@@ -116,8 +119,6 @@ class Encoder:
 
     def _settled(self, name: Name, column: Column, reading: Reading) -> Kind:
         schema = self._schema
-        if name not in schema.kinds and schema.column_of(name) is not None:
-            return Kind.NUMBER  # a feature that is already encoded
         if reading.drops_strangers:
             if name not in schema.kinds:
                 reading.strangers.append(name)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.data.cells import Column, Frame, Packed
+from onlinelin.data.cells import Column, Frame, Packed, values_of
+from onlinelin.data.gathering import gather
 from onlinelin.data.inputs import Rows
 from onlinelin.data.vocabulary import Name, Vocabulary
 from onlinelin.engine.batch import Batch
@@ -20,6 +21,7 @@ from onlinelin.jit.loops import call
 
 Memories = dict[Name, TextMemory]
 _SPARE_TEXTS = 2**16  # how many more texts than features a column's memory may hold
+_BAGS_AT_ONCE = 2**10
 _MOST_ENTRIES = 2**32 - 1
 
 
@@ -79,18 +81,6 @@ def _lay_out(lanes: _Lanes, values: Any, indices: Any, starts: Any) -> int:
     return width
 
 
-class _Words(dict[str, int]):
-    """The features of a column's words."""
-
-    def __init__(self, column: Name, encoding: "FrameEncoding") -> None:
-        self._column = column
-        self._encoding = encoding
-
-    def __missing__(self, word: str) -> int:
-        (self[word],) = self._encoding.numbered([f"{self._column}={word}"])
-        return self[word]
-
-
 class FrameEncoding:
     """The encoding of one frame. New features are numbered in the order of the rows that first have them.
 
@@ -108,7 +98,7 @@ class FrameEncoding:
         self._n_known = len(vocabulary)
         self._new: dict[Name, int] = {}
         self._group_sizes: list[int] = []
-        self._group_features: list[int] = []
+        self._group_features = [np.zeros(0, np.int32)]
         self._n_extra = 0
         """The entries beyond one for each lane of each row."""
         self._lookups: list[tuple[Name, TextMemory, Misses, int]] = []
@@ -182,7 +172,7 @@ class FrameEncoding:
             amounts=amounts if amounts.flags.writeable else amounts.copy(),
             amount_features=amount_features,
             group_starts=np.append(0, np.cumsum(np.array(self._group_sizes, np.intp))),
-            group_features=np.array(self._group_features, np.int32),
+            group_features=np.concatenate(self._group_features),
             n_known=self._n_known,
             finals=np.full(len(self._new), -1, np.int32),
         )
@@ -197,12 +187,8 @@ class FrameEncoding:
         if kind is Kind.CATEGORY and is_text(column):
             self._look_up(name, column, lanes[0])
         elif kind is Kind.TEXT:
-            words = _Words(name, self)
-            bags, codes = each_distinct(
-                lambda text: list(map(words.__getitem__, self._rules.words(name, text))), column
-            )
-            self._group_sizes += map(len, bags)
-            self._group_features += chain.from_iterable(bags)
+            texts, codes = each_distinct(partial(self._rules.text, name), values_of(column))
+            self._add_words(name, texts)
             lanes[0] = FIRST_GROUP - first - codes
         else:
             groups, codes = each_distinct(partial(self._rules.names, name, kind), column)
@@ -216,7 +202,18 @@ class FrameEncoding:
 
     def _add_groups(self, groups: list[tuple[str, ...]]) -> None:
         self._group_sizes += map(len, groups)
-        self._group_features += self.numbered(chain.from_iterable(groups))
+        self._group_features.append(np.array(self.numbered(chain.from_iterable(groups)), np.int32))
+
+    def _add_words(self, name: Name, texts: list[str]) -> None:
+        """Add a group for each text."""
+        words = Vocabulary()
+        parts = []
+        for start in range(0, len(texts), _BAGS_AT_ONCE):
+            bags = gather(list(map(self._rules.words, texts[start : start + _BAGS_AT_ONCE])), words, learning=True)
+            self._group_sizes += np.diff(bags.starts).tolist()
+            parts.append(bags.indices)
+        features = np.array(self.numbered([f"{name}={word}" for word in words.numbers]), np.int32)
+        self._group_features += [features[indices] for indices in parts]
 
     def _look_up(self, name: Name, column: Any, codes: np.ndarray) -> None:
         from onlinelin.data import arrow

@@ -94,7 +94,7 @@ class Rules:
         elif isinstance(value, datetime.timedelta | np.timedelta64):
             number = float(np.timedelta64(value) / np.timedelta64(1, "s"))
         elif isinstance(value, _NUMBER_TYPES):
-            number = _as_float(value)
+            number = as_float(value)
         else:
             raise misfit(column, "numbers", value)
         return math.nan if number in self.missing_numbers else number
@@ -104,13 +104,14 @@ class Rules:
         if kind is Kind.DATE:
             return self._parts(column, value)
         if kind is Kind.TEXT:
-            return tuple(f"{column}={word}" for word in self.words(column, value))
+            return tuple(f"{column}={word}" for word in self.words(self.text(column, value)))
         if type(value) is str and value.isalnum() and value.isascii() and value.lower() not in self._special:
             return (f"{column}={value}",)
         return self._category(column, value)
 
-    def words(self, column: Name, value: Any) -> Iterable[str]:
-        return self._bag.transform_one(self.text(column, value))
+    def words(self, text: str) -> dict[str, float]:
+        """Return the words and runs of words that a text has, as keys."""
+        return self._bag.transform_one(text)
 
     def text(self, column: Name, value: Any) -> str:
         """Return a cell as text, which is empty if it is missing."""
@@ -166,7 +167,7 @@ class Rules:
             text = whole[1] if (whole := _WHOLE_WITH_POINT.fullmatch(text)) else text
         elif column not in self._verbatim and len(text.split(maxsplit=FEWEST_WORDS)) >= FEWEST_WORDS:
             phrases = [text] if len(text) <= _LONGEST_PHRASE else []
-            return tuple(f"{column}={part}" for part in dict.fromkeys([*phrases, *self._bag.transform_one(text)]))
+            return tuple(f"{column}={part}" for part in dict.fromkeys([*phrases, *self.words(text)]))
         return (f"{column}={text}",)
 
     def _parts(self, column: Name, value: Any) -> tuple[str, ...]:
@@ -220,7 +221,7 @@ def is_nested(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | enum.Enum)
 
 
-def _as_float(value: Any) -> float:
+def as_float(value: Any) -> float:
     try:
         return float(value)
     except OverflowError:

@@ -1,6 +1,6 @@
 """The columns that a table has met, and whether other rows belong with them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from onlinelin.data.vocabulary import Name
@@ -96,6 +96,11 @@ class Schema:
             if self.kinds.get(name, Kind.NUMBER) not in (Kind.NUMBER, Kind.IGNORED):
                 return name
         return None
+
+    def is_encoded(self, name: Name, beside: Container[Name]) -> bool:
+        """Return whether a name is no column, but a feature of one that the rows lack, as "soil=clay" may be."""
+        column = None if name in self.kinds else self.column_of(name)
+        return column is not None and column not in beside
 
     def require_all(self, names: Collection[Name]) -> None:
         """Refuse a data frame that lacks a column. One that is already encoded, as "soil=clay", counts."""

@@ -50,7 +50,7 @@ def judge(name: Name, profile: Profile, *, is_typed: bool) -> Verdict:
     if profile.is_coded:
         return Verdict(Kind.CATEGORY, needs_declaring=True)
     if (amounts := profile.amounts) is not None and not (is_typed and profile.is_text):
-        return _of_amounts(name, amounts) if len(amounts) else Verdict(Kind.UNKNOWN)
+        return of_amounts(name, amounts) if len(amounts) else Verdict(Kind.UNKNOWN)
     if not profile.is_text and hours_of(profile.column, _PLAIN_RULES) is not None:
         return Verdict(Kind.DATE)
     kinds = set(map(_PLAIN_RULES.kind_of, profile.others))
@@ -76,9 +76,10 @@ def as_numbers(name: Name, profile: Profile, *, is_declared: bool = False) -> Ve
         return None
     readings = {mark: [read_number(text, mark, unit) for text in texts] for mark in ".,"}
     best = min(readings.values(), key=lambda numbers: numbers.count(None))
-    numbers = np.array(
-        [number for number in best if number is not None] + list(filter(np.isreal, profile.others)), float
-    )
+    stored = [
+        _PLAIN_RULES.amount(name, value) for value in profile.others if _PLAIN_RULES.kind_of(value) is Kind.NUMBER
+    ]
+    numbers = np.array([*(number for number in best if number is not None), *stored])
     words = [text for text, number in zip(texts, best, strict=True) if number is None]
     has_fractions = bool((numbers != np.floor(numbers)).any())
     if not is_declared and _are_codes(profile, words, len(numbers), has_fractions, unit):
@@ -125,7 +126,7 @@ def respellings(profile: Profile) -> list[str]:
     return next((group for group in groups.values() if len(group) > 1), [])
 
 
-def _of_amounts(name: Name, amounts: np.ndarray) -> Verdict:
+def of_amounts(name: Name, amounts: np.ndarray) -> Verdict:
     first, last = _SPREADSHEET_DAYS
     may_be_days = len(amounts) >= _FEWEST_FOR_WORDS and first <= amounts.min() < amounts.max() <= last
     return Verdict(
@@ -159,7 +160,9 @@ def _of_texts(profile: Profile, *, is_mixed: bool) -> Verdict:
 def _is_id(name: Name, amounts: np.ndarray) -> bool:
     """Return whether whole numbers never repeat, and are named as ids are, count the rows, or are long and alike."""
     n = len(amounts)
-    if n < FEWEST_FOR_IDS or amounts[0] % 1 or (amounts % 1).any() or len(np.unique(amounts)) < n:
+    if n < FEWEST_FOR_IDS or not float(amounts[0]).is_integer() or (amounts != np.floor(amounts)).any():
+        return False
+    if len(set(amounts.tolist())) < n:
         return False
     lowest = float(amounts.min())
     highest = float(amounts.max())

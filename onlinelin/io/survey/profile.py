@@ -11,7 +11,7 @@ from onlinelin.data import arrow
 from onlinelin.data.cells import Column, distinct_of
 from onlinelin.features.table.columns import has_gaps, plain_amounts
 from onlinelin.features.table.notation import MARKERS, tidy
-from onlinelin.features.table.rules import is_missing, is_nested
+from onlinelin.features.table.rules import as_float, is_missing, is_nested
 
 
 class Profile:
@@ -53,7 +53,7 @@ class Profile:
         if isinstance(self.column, list):
             if not set(map(type, self.column)) <= {int, float, type(None)}:
                 return None
-            amounts = np.array([min(value, 1e308) for value in self.column if value is not None], np.float64)
+            amounts = np.array([as_float(value) for value in self.column if value is not None], np.float64)
         elif (found := plain_amounts(self.column)) is not None and not len(found.others):
             amounts = found.amounts
         else:

@@ -45,7 +45,8 @@ class _Survey:
         label = self._naming.label
         if options.labelled and label is not None:
             title = self._naming.label_title
-            self._titles[label] = label + 1 if origin.header is None or title == "" else title  # type: ignore[operator]
+            is_numbered = isinstance(label, int) and (origin.header is None or title == "")
+            self._titles[label] = label + 1 if is_numbered else title  # type: ignore[operator]
         self._verdicts: dict[Key, Verdict] = {}
         self._decimal = "."
         self._day_first: bool | None = None
@@ -116,13 +117,15 @@ class _Survey:
             may_be_lists = verdict.decimals == (",",) and not is_usual and len(profile.texts) <= judging.FEW_VALUES
             return Verdict(Kind.CATEGORY, remark="lists") if may_be_lists else verdict
         verdict = Verdict(Kind.NUMBER)
-        if profile.amounts is None and profile.texts:
+        if profile.amounts is not None:
+            verdict = judging.of_amounts(title, profile.amounts)
+        elif profile.texts:
             verdict = judging.as_numbers(title, profile, is_declared=True) or verdict
         if self._known and not is_label:  # a number in other units would be another number
             unit = (self._known.units or {}).get(title, "")
             misfit = profile.texts[0] if verdict.unit not in ("", unit) else verdict.misfit
             verdict = replace(verdict, unit=unit, misfit=misfit)
-        return replace(verdict, needs_declaring=True, is_id=False)
+        return replace(verdict, needs_declaring=True, is_id=False, remark=None)
 
     def _unquote_numbers(self) -> None:
         """Where a table holds fractions as text, and no number as a number, its whole numbers are text too."""

@@ -22,7 +22,7 @@ from onlinelin.io.tables.numbers import split_numbers
 from onlinelin.io.tables.records import Records
 
 _BLOCK_BYTES = 2**22
-_COLUMN_BYTES = 2**18  # a narrow table's blocks are smaller, since each row takes memory too
+_BLOCK_LINES = 2**16  # about the most, since each row takes memory too
 _ENOUGH_LINES = 200
 _LINES_ALIKE = 5  # this many lines with the same number of cells are a table, and not bare texts
 _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
@@ -55,7 +55,8 @@ class DelimitedRows:
         self._origin = origin
 
     def blocks(self) -> Generator[Block, None, None]:
-        size = min(_BLOCK_BYTES, _COLUMN_BYTES * self._heading.width)
+        head = self._source.head
+        size = min(_BLOCK_BYTES, _BLOCK_LINES * (len(head) // (count_lines(head) + 1) + 1))
         jobs = self._source.numbered_blocks(size, self._whole_length)
         yield from filter(None, in_parallel(lambda job: self._block(*job), jobs, self._source))
 
