@@ -134,10 +134,10 @@ class Records:
         return columns
 
 
-Cells = Frame | Records
+RawRows = Frame | Records
 
 
-def joined(parts: Sequence[Cells]) -> Cells:
+def joined(parts: Sequence[RawRows]) -> RawRows:
     """Return the rows of all the parts."""
     frames = [part for part in parts if isinstance(part, Frame)]
     if len(parts) == 1:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.data.cells import Cells
+from onlinelin.data.cells import RawRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class NamedRows:
     """A name for each column. The batches of one stream share this list, which grows."""
     texts: list[str] | None = None
     """Each row's free text, for `features.BagOfWords`."""
-    cells: Cells | None = None
+    cells: RawRows | None = None
     """A table's rows as its file has them, which `features.Table` reads in place of the matrix."""
 
     @property

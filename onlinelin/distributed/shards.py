@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onlinelin import io
-from onlinelin.data.cells import Cells
+from onlinelin.data.cells import RawRows
 from onlinelin.data.inputs import column_names, first_rows
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import InputError, OnlinelinError
@@ -30,7 +30,7 @@ class Shard:
         from dask.sizeof import sizeof
 
         def size(X: Any) -> int:
-            if isinstance(X, Cells):
+            if isinstance(X, RawRows):
                 return 8 * X.size
             X = X.matrix if isinstance(X, NamedRows) else X
             return sizeof((X.data, X.indices) if hasattr(type(X), "sort_indices") else X)
@@ -78,7 +78,7 @@ def primed(shard: Shard | Exception, table: Table) -> Table | Exception:
     table = copy.copy(table)
     batch = shard.batches[0]
     try:
-        X = batch.X[:OPENING_ROWS] if isinstance(batch.X, Cells) else first_rows(batch.X, OPENING_ROWS)
+        X = batch.X[:OPENING_ROWS] if isinstance(batch.X, RawRows) else first_rows(batch.X, OPENING_ROWS)
         table._many(X, Call(is_learning=True))
     except OnlinelinError as error:
         return batch.locate(error)

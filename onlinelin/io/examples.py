@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from onlinelin.data.cells import Cells, Frame, Packed, joined
+from onlinelin.data.cells import Frame, Packed, RawRows, joined
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import DivergenceError, FileError, Message, OnlinelinError
 from onlinelin.io.checksum import Mark
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Matrix: TypeAlias = "np.ndarray | csr_array"
-Rows: TypeAlias = "csr_array | NamedRows | Cells | list[list[list[str]]]"
+Rows: TypeAlias = "csr_array | NamedRows | RawRows | list[list[list[str]]]"
 """Sparse rows, named rows, a table's raw cells, or sentences of tokens of feature names."""
 Labels: TypeAlias = np.ndarray | list[list[str]] | None
 """A label for each row, or the tags of each sentence; None if they were not read."""
@@ -122,7 +122,7 @@ def _joined(parts: list[Any]) -> Any:
         return list(chain.from_iterable(parts))
     if isinstance(first, NamedRows):
         return _joined_named_rows(parts)
-    if isinstance(first, Cells):
+    if isinstance(first, RawRows):
         return joined(parts)
     if all(isinstance(part, np.ndarray) and part.shape[1:] == first.shape[1:] for part in parts):
         return np.concatenate(parts)
@@ -157,5 +157,5 @@ def _joined_named_rows(parts: list[NamedRows]) -> NamedRows:
     return NamedRows(_joined(matrices), list(columns), texts, cells)
 
 
-def _as_cells(rows: NamedRows) -> Cells:
+def _as_cells(rows: NamedRows) -> RawRows:
     return Frame(rows.names[: rows.shape[1]], Packed(rows.matrix), len(rows))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinelin.data.cells import Cells
+from onlinelin.data.cells import RawRows
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.data.vocabulary import Name
 from onlinelin.errors import FileError, InputError
@@ -56,7 +56,7 @@ def on_strangers(model: Model, examples: Examples, common: Common) -> Iterator[s
         names = examples.X.names
         if names and known.isdisjoint(names):
             raise FileError(f"{examples.source} has none of the model's features; its first is {names[0]!r}")
-    table = table_of(model) if isinstance(examples.X, Cells) else (examples.schema or {}).get("table")
+    table = table_of(model) if isinstance(examples.X, RawRows) else (examples.schema or {}).get("table")
     if table is not None:
         tally = _tallied(table, examples, is_learning=False)
         for note in (*_on_gaps(table, tally), *_on_new_values(table, tally, known, common)):
@@ -128,12 +128,12 @@ def new_labels(model: Model, examples: Examples, task: str) -> set[Hashable]:
 def _tallied(table: Table, examples: Examples, *, is_learning: bool) -> _Tally:
     X = examples.X
     assert not isinstance(X, list)
-    width = X.shape[1] if isinstance(X, Cells) else len(table.kinds)
+    width = X.shape[1] if isinstance(X, RawRows) else len(table.kinds)
     rows = X[: max(_SAMPLE_CELLS // max(width, 1), FEWEST_ROWS)]
     try:
         for row in rows if is_learning else ():
             table.learn_one(row)
-        encoded = list(table.transform_many(rows) if isinstance(rows, Cells) else rows)
+        encoded = list(table.transform_many(rows) if isinstance(rows, RawRows) else rows)
     except InputError:  # learning or predicting will name the row
         return _Tally()
     kinds = table.kinds

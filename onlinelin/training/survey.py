@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from onlinelin.data.cells import Cells
+from onlinelin.data.cells import RawRows
 from onlinelin.data.columns import Columns
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import FileError, InputError, Message, Option
@@ -178,7 +178,7 @@ class Survey:
             return
         with suppress(InputError):  # training will name the row
             X = self._pipeline.absorb(examples.X)
-            is_table = isinstance(examples.X, Cells) and isinstance(X, list | NamedRows)
+            is_table = isinstance(examples.X, RawRows) and isinstance(X, list | NamedRows)
             width = self._columns.convert(X, None, learning=True).batch.width if is_table else X.shape[1]
             self._width = max(self._width, width)
 

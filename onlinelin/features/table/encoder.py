@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.data.cells import Cells, Column, Frame, Records, values_of
+from onlinelin.data.cells import Column, Frame, RawRows, Records, values_of
 from onlinelin.data.gathering import gather
 from onlinelin.data.inputs import Examples, Rows
 from onlinelin.data.named_rows import NamedRows
@@ -36,9 +36,9 @@ class Encoder:
         self._gives_words = gives_words
         self._memories: Memories = {}
 
-    def encode(self, cells: Cells | Examples, call: Call) -> Examples:
+    def encode(self, cells: RawRows | Examples, call: Call) -> Examples:
         """Return cells in the form that the next step takes most quickly. Anything else is passed on."""
-        if not isinstance(cells, Cells):
+        if not isinstance(cells, RawRows):
             return cells
         if not self._gives_words:
             return self.named_rows(cells, call)
@@ -46,7 +46,7 @@ class Encoder:
         rows = self._encoded(cells, call)
         return self._gathered(rows, call) if is_first and type(rows) is list and rows else rows
 
-    def named_rows(self, cells: Cells, call: Call) -> NamedRows:
+    def named_rows(self, cells: RawRows, call: Call) -> NamedRows:
         """Return cells in the public form."""
         rows = self._encoded(cells, call)
         if isinstance(rows, list):
@@ -54,7 +54,7 @@ class Encoder:
         named = rows.public()
         return NamedRows(named.matrix, named.names, None if self._gives_words else self._texts(cells))
 
-    def _encoded(self, cells: Cells, call: Call) -> Rows | list[Encoded]:
+    def _encoded(self, cells: RawRows, call: Call) -> Rows | list[Encoded]:
         reading = Reading(drops_strangers=not call.is_learning and self._schema.is_closed)
         if isinstance(cells, Records):
             return self._from_dicts(cells.rows, reading, call)
@@ -165,7 +165,7 @@ class Encoder:
         self._make_ready(call)
         return Rows(gather(rows, self.vocabulary, learning=True), self.vocabulary)
 
-    def _texts(self, cells: Cells) -> list[str]:
+    def _texts(self, cells: RawRows) -> list[str]:
         """Return each row's columns of text, joined."""
         columns = {name for name, kind in self._schema.kinds.items() if kind is Kind.TEXT}
         if isinstance(cells, Frame):

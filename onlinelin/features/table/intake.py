@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from onlinelin.data import inputs, matrices
-from onlinelin.data.cells import Cells, Frame, Packed, Records
+from onlinelin.data.cells import Frame, Packed, RawRows, Records
 from onlinelin.data.columns import plain_at, stacked
 from onlinelin.data.frames import as_frame
 from onlinelin.data.inputs import Examples, Rows, kind_of, unmasked
@@ -30,9 +30,9 @@ class Intake:
         self._n_columns = n_columns
         self._label = label
 
-    def take(self, X: Examples, call: Call, *, keeps_texts: bool) -> Cells | Examples:
+    def take(self, X: Examples, call: Call, *, keeps_texts: bool) -> RawRows | Examples:
         """Return cells, or else what the next step should get."""
-        if isinstance(X, Cells):
+        if isinstance(X, RawRows):
             return X
         kind = kind_of(X)
         if kind is inputs.Kind.ROWS:
@@ -71,7 +71,7 @@ class Intake:
             return replace(frame, names=self.names_by_position(len(frame.names)))
         return frame
 
-    def _from_named_rows(self, rows: NamedRows, keeps_texts: bool) -> Cells | NamedRows:
+    def _from_named_rows(self, rows: NamedRows, keeps_texts: bool) -> RawRows | NamedRows:
         if rows.cells is not None:
             return rows.cells
         if rows.texts is not None:
@@ -87,7 +87,7 @@ class Intake:
             raise InputError(f"these rows have {rows.shape[1]:,} columns, but {len(set(names)):,} different names")
         return Frame(names, Packed(matrices.from_array(rows.matrix).values), len(rows), is_complete=False)
 
-    def _from_list(self, examples: list[Any], call: Call) -> Cells | Examples:
+    def _from_list(self, examples: list[Any], call: Call) -> RawRows | Examples:
         if not examples or type(examples[0]) is dict:
             return Records(examples)
         if any(isinstance(x, str) for x in examples):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from onlinelin.data import arrow
-from onlinelin.data.cells import Cells, Column, Frame, Packed, Records
+from onlinelin.data.cells import Column, Frame, Packed, RawRows, Records
 from onlinelin.data.vocabulary import Name
 from onlinelin.errors import FileError, InputError, Message, Option
 from onlinelin.features.table.columns import amounts_of, each_distinct
@@ -162,7 +162,7 @@ class Layout:
             rows.append({naming.titles.get(key, key): value for key, value in row.items()} if renames else row)
         return Records(rows)
 
-    def _n_missing(self, cells: Cells, keys_vary: bool) -> int:
+    def _n_missing(self, cells: RawRows, keys_vary: bool) -> int:
         """Count the empty cells; and where keys vary, those of the keys that these rows or earlier ones lack."""
         if isinstance(cells, Records):
             n_filled = sum(value is not None and value == value != "" for row in cells for value in row.values())

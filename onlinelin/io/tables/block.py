@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinelin.data.cells import Cells, joined
+from onlinelin.data.cells import RawRows, joined
 from onlinelin.data.vocabulary import Name
 from onlinelin.io.checksum import Mark
 
@@ -51,7 +51,7 @@ class Origin:
 class Block:
     """Some rows of a table."""
 
-    cells: Cells
+    cells: RawRows
     origin: Origin
     lines: np.ndarray
     """The line on which each row starts, from 1; in Parquet, its row."""

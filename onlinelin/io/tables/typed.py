@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from onlinelin.data import arrow
-from onlinelin.data.cells import Cells, Column, Frame, Packed, Records, distinct_of
+from onlinelin.data.cells import Column, Frame, Packed, RawRows, Records, distinct_of
 from onlinelin.data.frames import as_frame
 from onlinelin.data.vocabulary import plain_name
 from onlinelin.errors import FileError
@@ -50,7 +50,7 @@ def read_parquet(source: Source, options: Options) -> Generator[Block, None, Non
 
 def read_memory(data: Any, checksum: Checksum | None) -> Generator[Block, None, None]:
     """Yield the rows of a data frame or of a list of dicts, which count from 0."""
-    cells: Cells
+    cells: RawRows
     if isinstance(data, list):
         if strange := [row for row, record in enumerate(data) if not isinstance(record, Mapping)]:
             raise FileError(f"{IN_MEMORY}, row {strange[0]}: it is a {type(data[strange[0]]).__name__}, not a dict")
@@ -104,7 +104,7 @@ def _rows_at_once(width: int) -> int:
 
 
 def _blocks(
-    parts: Iterable[Cells], origin: Origin, first: int, n_rows: int, checksum: Checksum | None
+    parts: Iterable[RawRows], origin: Origin, first: int, n_rows: int, checksum: Checksum | None
 ) -> Generator[Block, None, None]:
     n_read = 0
     for cells in parts:
