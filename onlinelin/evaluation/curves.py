@@ -3,12 +3,15 @@
 from typing import Any
 
 from onlinelin.display.drawing import axes, finish, line
-from onlinelin.evaluation.metrics import Metrics
+from onlinelin.engine.state import Floats
+
+_LOSSES = {"mae": "mean absolute error", "error_rate": "error rate"}
 
 
-def learning_curve(metrics: Metrics, ax: Any = None) -> Any:
-    ax, (rounds, so_far, recent) = axes(ax), metrics.curve()
+def learning_curve(curve: tuple[Any, Floats, Floats], window: int, loss_name: str, ax: Any = None) -> Any:
+    """Draw what `Metrics.curve` returns."""
+    rounds, so_far, recent = curve
+    ax = axes(ax)
     line(ax, 0, rounds, so_far, "so far")
-    line(ax, 1, rounds, recent, f"over about the last {metrics.window:,}")
-    name = {"mae": "mean absolute error", "error_rate": "error rate"}[metrics.loss_name]
-    return finish(ax, "guesses made", name, "Progressive validation")
+    line(ax, 1, rounds, recent, f"over about the last {window:,}")
+    return finish(ax, "guesses made", _LOSSES[loss_name], "Progressive validation")

@@ -72,7 +72,7 @@ class Metrics:
         """Draw the learning curve, and return the axes."""
         from onlinelin.evaluation.curves import learning_curve
 
-        return learning_curve(self, ax)
+        return learning_curve(self.curve(), self.window, self.loss_name, ax)
 
     def __repr__(self) -> str:
         return f"<{self.n:,} guesses: {', '.join(f'{name} {value:.4g}' for name, value in self.overall().items())}>"

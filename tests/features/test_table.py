@@ -94,7 +94,7 @@ def test_the_learner_gets_what_one_hot_coding_by_hand_gives():
     codes = rng.integers(30, size=500)
     moments = pd.to_datetime(rng.integers(-(10**9), 2 * 10**9, 500), unit="s")
     y = rng.integers(2, size=500)
-    parts = (np.eye(30)[codes], np.eye(24)[moments.hour], np.eye(7)[moments.weekday], np.eye(12)[moments.month - 1])
+    parts = (np.eye(30)[codes], np.eye(24)[moments.hour], np.eye(7)[moments.day_of_week], np.eye(12)[moments.month - 1])
     by_hand = ol.PassiveAggressive().learn_many(np.column_stack([np.nan_to_num(sizes), *parts]), y)
     frame = pd.DataFrame({"size": sizes, "code": pd.Categorical(codes), "at": moments})
     assert_allclose(Pipeline(Table(), ol.PassiveAggressive()).learn_many(frame, y).scores, by_hand.scores, atol=1e-12)

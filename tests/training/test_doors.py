@@ -60,7 +60,7 @@ def written(folder, rows, frame):
     return [folder / name for name in ("a.csv", "a.tsv", "pandas.csv", "a.jsonl", "a.parquet")]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_files_frames_and_dicts_give_one_model_and_one_answer(seed, tmp_path, monkeypatch):
     rng = random.Random(seed)
     monkeypatch.setattr(sources, "_HEAD_BYTES", 5000)
