@@ -84,7 +84,7 @@ def with_second_thoughts(feed: Feed, recipe: Recipe, attempt: Callable[[Survey],
         opening = feed.opening()
         survey = new_survey(opening[: reading.OPENING_ROWS], recipe)
         survey.is_provisional = not feed.has_whole_opening
-        if not feed.is_shuffled and (is_first or not feed.is_file):
+        if is_first or not (feed.is_file or feed.is_shuffled):
             survey.add([opening])
         else:
             survey.add(examples for _, examples in feed.epoch(0))

@@ -1,18 +1,38 @@
-"""Shuffling in bounded memory. Rows that do not fit go through files with no name, which no crash leaves behind."""
+"""Shuffling in bounded memory. Rows that do not fit go through files with no name, which no crash leaves behind.
 
+Each row gets a key. The rows are dealt into piles by ranges of keys, again and again until a pile can be sorted in
+memory. So the order depends neither on how the input was cut into batches, nor on how much is held.
+"""
+
+import math
 import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any
+from contextlib import closing
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.io.examples import Examples, concatenate
 
-_HELD_VALUES = 2**21
+_HELD_VALUES = 3 * 2**19
+_MOST_PILES = 32
 _BATCH_ROWS = 2**15
-_MOST_RANKED = 2**23  # rows whose permutation is held; more are sorted by random keys
+_MOST_RANKED = 2**23  # rows whose permutation is held; more get random keys
+
+
+class _Keyed(NamedTuple):
+    examples: Examples
+    keys: np.ndarray
+
+
+class _Range(NamedTuple):
+    """The keys of some rows, and about how many times as much as can be held those rows are."""
+
+    low: float
+    high: float
+    size: float
 
 
 class _Spool:
@@ -37,21 +57,60 @@ class _Spool:
         pickle.dump((examples.but(X=X, schema=None), names, keys), self._file, pickle.HIGHEST_PROTOCOL)
         return place
 
-    def read(self, place: int) -> tuple[Examples, Any]:
+    def read(self, place: int) -> _Keyed:
         self._file.seek(place)
         examples, names, keys = pickle.load(self._file)
-        X = examples.X
-        return examples.but(X=X if names is None else NamedRows(X.matrix, self._names[names], X.texts, X.cells)), keys
+        if names is not None:
+            X = examples.X
+            examples = examples.but(X=NamedRows(X.matrix, self._names[names], X.texts, X.cells))
+        return _Keyed(examples, keys)
+
+
+class _Piles:
+    """Rows dealt into equal ranges of their keys. Within a pile they keep their order."""
+
+    def __init__(self, parts: Iterable[_Keyed], whole: _Range, heed_stop: Callable[[], None]) -> None:
+        n = min(math.ceil(whole.size), _MOST_PILES)
+        edges = np.linspace(whole.low, whole.high, n + 1)
+        self._ranges = [_Range(edges[k], edges[k + 1], whole.size / n) for k in range(n)]
+        self._places: list[list[int]] = [[] for _ in range(n)]
+        self._heed_stop = heed_stop
+        self._spool = _Spool()
+        for examples, keys in parts:
+            heed_stop()
+            numbers = np.searchsorted(edges[1:-1], keys, "right")
+            for number in np.flatnonzero(np.bincount(numbers)).tolist():
+                rows = np.flatnonzero(numbers == number)
+                self._places[number].append(self._spool.write(examples[rows], keys[rows]))
+
+    def close(self) -> None:
+        self._spool.close()
+
+    def __iter__(self) -> Iterator[_Keyed]:
+        """Yield piles that fit in memory, in the order of their keys."""
+        for own, places in zip(self._ranges, self._places, strict=True):
+            count = math.ceil(len(places) / own.size) or 1
+            parts = (self._joined(places[start : start + count]) for start in range(0, len(places), count))
+            if own.size <= 1:
+                yield from parts
+            else:
+                with closing(_Piles(parts, own, self._heed_stop)) as smaller:
+                    yield from smaller
+
+    def _joined(self, places: list[int]) -> _Keyed:
+        pieces, keys = zip(*map(self._spool.read, places), strict=True)
+        return _Keyed(concatenate(pieces), np.concatenate(keys))
 
 
 class Deck:
-    """All the rows of an input, to be dealt in a new order for each epoch, however they were cut into batches."""
+    """All the rows of an input, to be dealt in a new order for each epoch."""
 
     def __init__(self, batches: Iterable[Examples]) -> None:
         self._spool: _Spool | None = None
         self._places: list[int] = []
-        self._piles: tuple[object, _Spool, list[list[int]]] | None = None
-        """The last deal: what it was, its file, and where each pile's pieces are."""
+        self._piles: _Piles | None = None
+        self._deal: object = None
+        """What those piles were dealt for. Planning and the first epoch ask for the same."""
         self._n_rows = 0
         self._n_missing = 0
         self._notes: dict[str, None] = {}
@@ -74,13 +133,14 @@ class Deck:
             self._whole = concatenate(held)
 
     def close(self) -> None:
-        for spool in filter(None, (self._spool, self._piles and self._piles[1])):
-            spool.close()
+        for files in (self._spool, self._piles):
+            if files:
+                files.close()
 
     def dealt(self, seed: int, epoch: int, first_row: int, heed_stop: Callable[[], None]) -> Iterator[Examples]:
         """Yield the rows, of which those before `first_row` keep their places."""
         before = 0
-        for pile, keys in self._each_pile((seed, epoch, first_row), heed_stop):
+        for pile, keys in self._piles_for((seed, epoch, first_row), heed_stop):
             order = np.argsort(keys, kind="stable")
             for start in range(0, len(order), _BATCH_ROWS):
                 examples = pile[order[start : start + _BATCH_ROWS]]
@@ -96,43 +156,27 @@ class Deck:
         self._spool = self._spool or _Spool()
         self._places.append(self._spool.write(concatenate(held)))
 
-    def _each_pile(self, deal: tuple[int, int, int], heed_stop: Callable[[], None]) -> Iterator[tuple[Examples, Any]]:
-        """Yield runs of the shuffled rows, each in the input's order, with the keys that sort it."""
+    def _piles_for(self, deal: tuple[int, int, int], heed_stop: Callable[[], None]) -> Iterable[_Keyed]:
         if self._spool is None:
-            yield self._whole, _key_maker(self._n_rows, *deal)(0, self._n_rows)
-            return
-        if self._piles is None or self._piles[0] != deal:
+            return [_Keyed(self._whole, _key_maker(self._n_rows, *deal)(0, self._n_rows))]
+        if self._piles is None or self._deal != deal:
             if self._piles:
-                self._piles[1].close()
-            self._piles = (deal, *self._scattered(self._spool, _key_maker(self._n_rows, *deal), heed_stop))
-        _, spool, piles = self._piles
-        for places in filter(None, piles):
-            pieces, keys = zip(*map(spool.read, places), strict=True)
-            pile = concatenate(pieces)
-            del pieces
-            yield pile, np.concatenate(keys)
+                self._piles.close()
+            parts = self._keyed(self._spool, _key_maker(self._n_rows, *deal))
+            self._piles = _Piles(parts, _Range(0, self._n_rows, len(self._places)), heed_stop)
+            self._deal = deal
+        return self._piles
 
-    def _scattered(
-        self, source: _Spool, keys_of: Callable[[int, int], np.ndarray], heed_stop: Callable[[], None]
-    ) -> tuple[_Spool, list[list[int]]]:
-        spool = _Spool()
-        piles: list[list[int]] = [[] for _ in self._places]
+    def _keyed(self, spool: _Spool, keys_of: Callable[[int, int], np.ndarray]) -> Iterator[_Keyed]:
         before = 0
         for place in self._places:
-            heed_stop()
-            examples, _ = source.read(place)
-            keys = keys_of(before, len(examples))
+            examples = spool.read(place).examples
+            yield _Keyed(examples, keys_of(before, len(examples)))
             before += len(examples)
-            numbers = (keys * (len(piles) / self._n_rows)).astype(np.intp).clip(max=len(piles) - 1)
-            order = np.argsort(numbers, kind="stable")
-            for pile, rows in zip(piles, np.split(order, np.bincount(numbers).cumsum()[:-1]), strict=False):
-                if len(rows):
-                    pile.append(spool.write(examples[rows], keys[rows]))
-        return spool, piles
 
 
 def _key_maker(n: int, seed: int, epoch: int, first_row: int) -> Callable[[int, int], np.ndarray]:
-    """Return what gives each row a key under n, by which they are sorted. It must be called for the rows in order."""
+    """Return what gives each row a key under n. It must be called for the rows in order."""
     generator = np.random.default_rng([seed, epoch])
     if n <= _MOST_RANKED:
         order = np.arange(n, dtype=np.int32)

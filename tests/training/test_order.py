@@ -83,6 +83,8 @@ def test_the_order_is_the_same_however_little_is_held(name, most_ranked, monkeyp
     held = order(0)
     monkeypatch.setattr(shuffling, "_HELD_VALUES", 300)
     assert order(0) == held != order(1)
+    monkeypatch.setattr(shuffling, "_MOST_PILES", 2)
+    assert order(0) == held
     assert held[:10] == list(range(10))
     assert sorted(held) == list(range(2000))
     assert abs(np.corrcoef(held, range(2000))[0, 1]) < 0.1
