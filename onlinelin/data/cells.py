@@ -46,9 +46,10 @@ class Packed(Sequence[Column]):
         others = (
             {rank: self.others[own] for rank, own in enumerate(positions) if own in self.others} if self.others else {}
         )
-        places = np.delete(self._places[positions], list(others))
-        is_all = np.array_equal(places, np.arange(self.matrix.shape[1]))
-        return Packed(self.matrix if is_all else self.matrix[:, places], others)
+        places = np.delete(self._places[np.array(positions, np.intp)], list(others))
+        if len(places) and (np.diff(places) == 1).all():
+            return Packed(self.matrix[:, places[0] : places[-1] + 1], others)
+        return Packed(self.matrix.take(places, axis=1), others)
 
 
 @dataclass(frozen=True, eq=False)

@@ -87,7 +87,7 @@ class _Survey:
             numbers=self._rules_for([key for key in numbers if key in features]),
             dates=self._rules_for([key for key, own in features.items() if own.kind is Kind.DATE and is_other_order]),
             undecided={key for key, own in features.items() if own.kind is Kind.UNKNOWN and self._origin.dialect},
-            number_columns=NumberColumns(plain, self._decimal, naming.label),
+            number_columns=NumberColumns(plain, self._decimal),
             is_in_time_order=any(self._rises(key) for key, own in features.items() if own.kind is Kind.DATE),
         )
 

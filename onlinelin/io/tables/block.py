@@ -19,8 +19,6 @@ class NumberColumns(NamedTuple):
 
     positions: Collection[Name] = ()
     decimal: str = "."
-    apart: Name = None
-    """One that will be taken out, as a label is."""
 
 
 @dataclass(eq=False)

@@ -1,16 +1,14 @@
-"""CSV and its kin, parsed by Arrow a block at a time."""
+"""CSV and its kin, a block at a time."""
 
 import re
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Generator
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
-from onlinelin.data.cells import Column, Frame, Packed
+from onlinelin.data.cells import Frame, Packed
 from onlinelin.errors import FileError, Message, Option
-from onlinelin.features.table.notation import MARKERS, folded, read_number
+from onlinelin.features.table.notation import folded, read_number
 from onlinelin.io.ahead import in_parallel
 from onlinelin.io.options import Options
 from onlinelin.io.sources import NOT_UTF8, Lines, Source, count_lines, end_of_lines
@@ -18,8 +16,8 @@ from onlinelin.io.tables.block import WIDE, Block, NumberColumns, Origin
 from onlinelin.io.tables.dialect import SEPARATORS, Dialect, find_dialect
 from onlinelin.io.tables.expectation import Expectation
 from onlinelin.io.tables.heading import Heading, find_heading
-from onlinelin.io.tables.numbers import split_numbers
 from onlinelin.io.tables.records import Records
+from onlinelin.io.tables.splitting import split
 
 _BLOCK_BYTES = 2**22
 _BLOCK_LINES = 2**16  # about the most, since each row takes memory too
@@ -27,7 +25,6 @@ _ENOUGH_LINES = 200
 _LINES_ALIKE = 5  # this many lines with the same number of cells are a table, and not bare texts
 _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _FENCE = re.compile(rb"(?m)^```\w*[ \t]*$")
-_NULLS = sorted({spelling for marker in MARKERS for spelling in (marker, marker.upper(), marker.title())})
 
 
 def read(source: Source, options: Options) -> Generator[Block, None, None]:
@@ -78,46 +75,30 @@ class DelimitedRows:
         cells = Frame(range(len(columns)), columns, len(numbers))
         return Block(cells, self._origin, before + n_above + numbers, lines.mark, lines.progress)
 
-    def _parse(self, text: bytes, before: int) -> tuple[Sequence[Column], np.ndarray] | None:
+    def _parse(self, text: bytes, before: int) -> tuple[Packed, np.ndarray] | None:
         """Return the columns of some lines, and the line of each row among them; or None if all are blank."""
-        dialect = self._dialect
         width = self._heading.width
         n_lines = count_lines(text)
-        if dialect.is_plain(text):
-            with suppress(pa.ArrowInvalid):  # the slower way below mends or names what is wrong
-                columns = self._typed(pa.py_buffer(text), n_lines, is_escaped=False)
-                if len(columns[0]) == n_lines:
-                    return columns, np.arange(1, n_lines + 1)
-        escaped, found = dialect.unquote(text, width=width, fewest=self._heading.fewest, limit=n_lines)
+        if not text.isascii():
+            require_utf8(text, self._source, before)
+        numeric, decimal = self._origin.number_columns
+        is_number = np.zeros(width, bool)
+        is_number[np.fromiter(numeric, np.intp)] = True
+        separator = self._dialect.syntax.separator
+        columns_of = partial(split, separator=separator, decimal=decimal, missing=self._options.missing)
+        if self._dialect.is_plain(text) and (
+            columns := columns_of(text, n_lines, is_number=is_number, is_escaped=False)
+        ):
+            return columns, np.arange(1, n_lines + 1)
+        escaped, found = self._dialect.unquote(text, width=width, fewest=self._heading.fewest, limit=n_lines)
         if (misfits := (found.n_cells < self._heading.fewest) | (found.n_filled > width)).any():
             raise self._misfit_error(text, before, found, int(misfits.argmax()))
         if not len(found.lines):
             return None
-        with suppress(pa.ArrowInvalid):
-            return self._typed(escaped, len(found.lines), is_escaped=True), found.lines
-        require_utf8(text, self._source, before)
-        return dialect.parse(escaped, [pa.string()] * width, is_escaped=True), found.lines
-
-    def _typed(self, text: pa.Buffer, n: int, *, is_escaped: bool) -> Sequence[Column]:
-        """Return the columns of n records that have no quotes."""
-        numeric, decimal, apart = self._origin.number_columns
-        parse = partial(
-            self._dialect.parse, is_escaped=is_escaped, nulls=[*_NULLS, *self._options.missing], decimal=decimal
-        )
-        is_number = np.zeros(self._heading.width, bool)
-        is_number[np.fromiter(numeric, np.intp)] = True
-
-        def kinds(positions: Iterable[int]) -> list[pa.DataType]:
-            return [pa.float64() if is_number[j] else pa.string() for j in positions]
-
-        is_packed = is_number & (np.arange(len(is_number)) != apart)
-        if decimal == "." and is_packed.mean() > 0.5:
-            split = split_numbers(text, n, self._dialect.syntax.separator, is_packed, is_escaped=is_escaped)
-            if split:
-                rest = np.flatnonzero(~is_packed).tolist()
-                others = parse(pa.py_buffer(split.rest), kinds(rest)) if rest else []
-                return Packed(split.matrix, dict(zip(rest, others, strict=True)))
-        return parse(text, kinds(range(len(is_number))))
+        columns_of = partial(columns_of, escaped, len(found.lines), is_escaped=True)
+        columns = columns_of(is_number=is_number) or columns_of(is_number=np.zeros(width, bool))
+        assert columns
+        return columns, found.lines
 
     def _misfit_error(self, text: bytes, before: int, found: Records, row: int) -> FileError:
         line = int(found.lines[row])

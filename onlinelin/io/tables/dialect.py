@@ -1,16 +1,12 @@
-"""A CSV file's separator and quotes, and parsing by them."""
+"""A CSV file's separator and quotes."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import csv
 
-from onlinelin.data import arrow
 from onlinelin.io.tables import records
 from onlinelin.io.tables.expectation import Expectation
 from onlinelin.io.tables.records import Records, Syntax
@@ -73,8 +69,8 @@ class Dialect:
         is_simple = len(self.separator.encode()) == 1 and not self.ends_in_semicolon
         return is_simple and not records.has_quotes(text, self.syntax)
 
-    def unquote(self, text: bytes, *, width: int, fewest: int = 0, limit: int) -> tuple[pa.Buffer, Records]:
-        """Return records of one width, for `parse` with `is_escaped`, and what each was like before."""
+    def unquote(self, text: bytes, *, width: int, fewest: int = 0, limit: int) -> tuple[bytes, Records]:
+        """Return records of one width, with backslashes in place of quotes, and what each was like before."""
         out, found = records.unquote(
             self._simplified(text, _STAND_IN), self.syntax, width=width, fewest=fewest, limit=limit
         )
@@ -82,40 +78,14 @@ class Dialect:
             restored = re.sub(
                 rb"(?s)\\.", lambda pair: separator if pair[0][1:] == _STAND_IN else pair[0], out.tobytes()
             )
-            return pa.py_buffer(restored), found
-        return pa.py_buffer(out), found
-
-    def parse(
-        self,
-        text: pa.Buffer,
-        kinds: Sequence[pa.DataType],
-        *,
-        is_escaped: bool,
-        nulls: Sequence[str] = (),
-        decimal: str = ".",
-    ) -> list[pa.Array]:
-        """Split records that have no quotes into columns of these types. Only a number can be null."""
-        names = [str(position) for position in range(len(kinds))]
-        reading = csv.ReadOptions(column_names=names, use_threads=False, block_size=text.size + 1)
-        parsing = csv.ParseOptions(
-            delimiter=chr(self.syntax.separator),
-            quote_char=False,
-            escape_char="\\" if is_escaped else False,
-            newlines_in_values=is_escaped,
-            ignore_empty_lines=len(kinds) > 1,
-        )
-        converting = csv.ConvertOptions(
-            column_types=dict(zip(names, kinds, strict=True)), null_values=nulls, decimal_point=decimal
-        )
-        return list(map(arrow.whole, csv.read_csv(text, reading, parsing, converting).columns))
+            return restored, found
+        return out.tobytes(), found
 
     def first_rows(self, sample: bytes, width: int, limit: int) -> tuple[list[list[str]], Records]:
         """Return the cells of some records, cut or padded to a width, and what each was like before."""
         text, found = self.unquote(sample, width=width, limit=limit)
         ends = re.escape(chr(self.syntax.separator)) + "\n"
-        cells = re.findall(
-            rf"(?s)((?:[^\\{ends}]++|\\.)*+)[{ends}]", text.to_pybytes().decode(errors="surrogateescape")
-        )
+        cells = re.findall(rf"(?s)((?:[^\\{ends}]++|\\.)*+)[{ends}]", text.decode(errors="surrogateescape"))
         texts = [re.sub(r"(?s)\\(.)", r"\1", cell) if "\\" in cell else cell for cell in cells]
         return [texts[start : start + width] for start in range(0, len(texts), width)], found
 
