@@ -16,7 +16,7 @@ import numpy as np
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.io.examples import Examples, concatenate
 
-_HELD_VALUES = 3 * 2**19
+_HELD_VALUES = 2**20
 _MOST_PILES = 32
 _BATCH_ROWS = 2**15
 _MOST_RANKED = 2**23  # rows whose permutation is held; more get random keys
