@@ -5,6 +5,9 @@ from onlinelin.data.named_rows import NamedRows
 from onlinelin.engine.step import PASS, Feature, Round, Step, decay, step
 from onlinelin.errors import DivergenceError, FileError, InputError, OnlinelinError, ParameterError, TooWideError
 from onlinelin.learners.alma import ALMA
+from onlinelin.learners.committee import Committee
+from onlinelin.learners.ftrl import FTRL
+from onlinelin.learners.kalman import Kalman, KalmanRegressor
 from onlinelin.learners.linear_threshold import (
     BalancedWinnow,
     LinearThreshold,
@@ -12,7 +15,7 @@ from onlinelin.learners.linear_threshold import (
     PNormPerceptron,
     Winnow,
 )
-from onlinelin.learners.multiclass import Multiclass, OneVsRest
+from onlinelin.learners.multiclass import AnyClasses, Multiclass, OneVsRest
 from onlinelin.learners.passive_aggressive import PassiveAggressive, PassiveAggressiveRegressor
 from onlinelin.learners.pegasos import Pegasos
 from onlinelin.learners.perceptron import (
@@ -36,16 +39,21 @@ from onlinelin.saving import load
 __all__ = [
     "ALMA",
     "AROW",
+    "FTRL",
     "PASS",
     "ROMMA",
     "SCW",
     "SGD",
+    "AnyClasses",
     "BalancedWinnow",
     "Classifier",
+    "Committee",
     "DivergenceError",
     "Feature",
     "FileError",
     "InputError",
+    "Kalman",
+    "KalmanRegressor",
     "KernelPerceptron",
     "Learner",
     "LinearThreshold",

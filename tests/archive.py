@@ -19,7 +19,7 @@ WORDS = [[f"w{round(3 * value)}" for value in row] for row in ROWS]
 
 
 def zoo_entry(model):
-    has_three = isinstance(model, ol.Multiclass | ol.OneVsRest)
+    has_three = model.task == "multiclass"
     return model, ROWS, np.where(SIGNS > 0, 0, 1 + (ROWS[:, 2] > 0)) if has_three else SIGNS
 
 

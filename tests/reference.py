@@ -198,6 +198,102 @@ def sgd(X, y, slope, rate, schedule="constant", l2=0.0):
     return w
 
 
+def normalised_sgd(X, y, slope, l2, is_regression):
+    """The last column is the constant feature."""
+    w, ranges, squares, last_met = np.zeros((4, X.shape[1]))
+    errors = slopes = 0.0
+    for t, (x, label) in enumerate(zip(X, y, strict=True), 1):
+        met = x != 0
+        score = w @ x.clip(-3 * ranges, 3 * ranges)
+        g = slope(score, label)
+        yield score, g != 0
+        w[met] *= np.minimum(1, 3 * ranges[met] / abs(x[met]))
+        ranges = np.maximum(ranges, abs(x))
+        if is_regression and t == 1:
+            w[-1], last_met[met] = label, 1
+            continue
+        errors, slopes = errors + abs(score - label), slopes + abs(g)
+        eta, unit, farthest = (errors / t, slopes / t, abs(score - label)) if is_regression else (1, 1, 1 + abs(score))
+        metric = 1 / (ranges[met] * np.sqrt(0.1 * ranges[met] ** 2 + squares[met]))
+        eta /= 1 + eta * abs(g) / unit * (metric @ x[met] ** 2) / farthest
+        w[met] = (w[met] - eta * metric * g / unit * x[met]) / (1 + eta * metric * l2 / unit * (t - last_met[met]))
+        squares += (g / unit * x) ** 2
+        last_met[met] = t
+    return w
+
+
+def ftrl(X, y, alpha, beta, l1, l2):
+    z, n = np.zeros((2, X.shape[1]))
+
+    def weights():
+        return np.where(abs(z) <= l1, 0, -(z - np.sign(z) * l1) / ((beta + np.sqrt(n)) / alpha + l2))
+
+    for x, label in zip(X, y, strict=True):
+        w = weights()
+        yield w @ x, True
+        g = (1 / (1 + math.exp(-w @ x)) - (label > 0)) * x
+        z += g - (np.sqrt(n + g**2) - np.sqrt(n)) / alpha * w
+        n += g**2
+    return weights()
+
+
+class Belief:
+    """A normal belief about weights. The last is the intercept."""
+
+    def __init__(self, width, variance, diagonal, drift=0.0, intercept_variance=4.0):
+        self.w, self.diagonal, self.drift = np.zeros(width), diagonal, drift
+        self.S = np.append(np.full(width - 1, variance), intercept_variance)
+        self.S = self.S if diagonal else np.diag(self.S)
+
+    def direction(self, x):
+        return self.S * x if self.diagonal else self.S @ x
+
+    def kappa(self, x):
+        return 1 / math.sqrt(1 + math.pi * (x @ self.direction(x)) / 8)
+
+    def logit(self, x):
+        return np.clip(self.kappa(x) * (self.w @ x), -30, 30)
+
+    def update(self, x, g, h):
+        u = self.direction(x)
+        self.w = self.w + g * u
+        self.S = self.S + self.drift * (x != 0) - h * u**2 if self.diagonal else self.S - h * np.outer(u, u)
+
+    def observe(self, x, is_positive, p):
+        self.update(x, self.kappa(x) * (is_positive - p), self.kappa(x) ** 2 * p * (1 - p))
+
+
+def kalman(X, y, variance, diagonal, drift):
+    belief = Belief(X.shape[1], variance, diagonal, drift)
+    for x, label in zip(X, y, strict=True):
+        yield belief.logit(x), True
+        belief.observe(x, label > 0, 1 / (1 + math.exp(-belief.logit(x))))
+    return belief.w
+
+
+def softmax_kalman(X, y, n_classes, variance, diagonal):
+    beliefs = [Belief(X.shape[1], variance, diagonal) for _ in range(n_classes)]
+    for x, label in zip(X, y, strict=True):
+        logits = np.array([belief.logit(x) for belief in beliefs])
+        yield _lead(logits, label), True
+        for k, belief in enumerate(beliefs):
+            belief.observe(x, k == label, math.exp(logits[k]) / np.exp(logits).sum())
+    return np.array([belief.w for belief in beliefs])
+
+
+def ridge(X, y, variance, unit_free):
+    """Each round is solved afresh. The last column is the constant feature, whose prior mean is the first label."""
+    w, ranges = np.zeros((2, X.shape[1]))
+    for t, x in enumerate(X, 1):
+        yield w @ (x.clip(-3 * ranges, 3 * ranges) if unit_free else x), True
+        ranges = abs(X[:t]).max(axis=0)
+        units = np.where(unit_free & (ranges > 0), ranges, 1)
+        precisions = np.append(units[:-1] ** 2 / variance, 0.01)
+        w = np.linalg.solve(np.diag(precisions) + X[:t].T @ X[:t], X[:t].T @ (y[:t] - y[0]))
+        w[-1] += y[0]
+    return w
+
+
 def second_order_perceptron(X, y, a):
     v, A = np.zeros(X.shape[1]), a * np.eye(X.shape[1])
     for x, label in zip(X, y, strict=True):

@@ -27,7 +27,7 @@ class Specimen(NamedTuple):
         X, y = stream(n, seed)
         if isinstance(self.model, ol.Regressor):
             return X, X @ np.linspace(-1, 1, WIDTH) + 0.3 * y
-        if isinstance(self.model, ol.Multiclass | ol.OneVsRest):
+        if self.model.task == "multiclass":
             return X, np.where(y > 0, 0, 1 + (X[:, 0] > 0))
         return X, y
 
@@ -108,6 +108,10 @@ def hinge_slope(score, label):
 
 def logistic_slope(score, label):
     return -label / (1 + math.exp(label * score))
+
+
+def squared_slope(score, label):
+    return score - label
 
 
 class Relaxation(ol.Classifier):
@@ -192,7 +196,11 @@ ZOO = {
     "alma-4": Specimen(ol.ALMA(0.7, 2.0, 1.0, 4), linear(ref.alma, 0.7, 2.0, 1.0, 4)),
     "pegasos": Specimen(ol.Pegasos(0.05), linear(ref.pegasos, 0.05, False)),
     "projected-pegasos": Specimen(ol.Pegasos(0.05, project=True), linear(ref.pegasos, 0.05, True)),
-    "sgd": Specimen(ol.SGD(), linear(ref.sgd, hinge_slope, None)),
+    "sgd": Specimen(ol.SGD(schedule="constant"), linear(ref.sgd, hinge_slope, None)),
+    "normalised-sgd": Specimen(ol.SGD(l2=0.01), linear(ref.normalised_sgd, hinge_slope, 0.01, False)),
+    "ftrl": Specimen(ol.FTRL(0.5, 1.0, 0.4, 0.2), linear(ref.ftrl, 0.5, 1.0, 0.4, 0.2)),
+    "kalman": Specimen(ol.Kalman(variance=2.0, drift=0.01), linear(ref.kalman, 2.0, True, 0.01)),
+    "full-kalman": Specimen(ol.Kalman("full", 2.0), linear(ref.kalman, 2.0, False, 0.0)),
     "decaying-sgd": Specimen(
         ol.SGD("logistic", 0.5, "decaying", 0.1), linear(ref.sgd, logistic_slope, 0.5, "decaying", 0.1)
     ),
@@ -207,7 +215,10 @@ ZOO = {
     "scw2": Specimen(ol.SCW("SCW-II", 0.5, 0.9, covariance="full"), linear(ref.scw, "SCW-II", 0.5, 0.9, False)),
     "diagonal-scw1": Specimen(ol.SCW("SCW-I", 0.5), linear(ref.scw, "SCW-I", 0.5, 0.75, True)),
     "pa-regressor": Specimen(ol.PassiveAggressiveRegressor("PA-II"), linear(ref.pa_regression, "PA-II", 1, 0.1)),
-    "sgd-regressor": Specimen(ol.SGDRegressor(), linear(ref.sgd, lambda score, label: score - label, None)),
+    "sgd-regressor": Specimen(ol.SGDRegressor(schedule="constant"), linear(ref.sgd, squared_slope, None)),
+    "normalised-regressor": Specimen(ol.SGDRegressor(l2=0.01), linear(ref.normalised_sgd, squared_slope, 0.01, True)),
+    "kalman-regressor": Specimen(ol.KalmanRegressor(variance=2.0), linear(ref.ridge, 2.0, False)),
+    "unit-free-regressor": Specimen(ol.KalmanRegressor(variance=2.0, unit_free=True), linear(ref.ridge, 2.0, True)),
     "own-rule": Specimen(Relaxation(), linear(ref.passive_aggressive, "PA")),
     "own-state": Specimen(Counting(), linear(counting)),
     "joint-perceptron": Specimen(ol.Multiclass(**THREE), linear(ref.joint, 3, lambda m, q: 1 if m <= 0 else None)),
@@ -217,6 +228,8 @@ ZOO = {
     ),
     "joint-arow": Specimen(ol.Multiclass(ol.AROW(covariance="full"), **THREE), linear(ref.joint_arow, 3, 1, False)),
     "softmax": Specimen(ol.Multiclass(ol.SGD("logistic", 0.2, l2=0.1), **THREE), linear(ref.softmax, 3, 0.2, 0.1)),
+    "softmax-kalman": Specimen(ol.Multiclass(ol.Kalman("full"), **THREE), linear(ref.softmax_kalman, 3, 1.0, False)),
+    "any-classes": Specimen(ol.AnyClasses(**THREE), linear(ref.softmax_kalman, 3, 1.0, True)),
     "ovr-averaged": Specimen(
         ol.OneVsRest(ol.Perceptron(average=True), **THREE), one_vs_rest(linear(ref.averaged_perceptron))
     ),

@@ -23,6 +23,7 @@ class Labels:
     """Class labels, numbered in the order they are met."""
 
     task = "multiclass"
+    has_many_scores = True
     dtype: Any = np.int32
 
     def __init__(self, declared: Sequence[Label] | None) -> None:
@@ -152,8 +153,9 @@ class BinaryLabels(Labels):
     """Two labels: code 0 is the negative side and 1 the positive."""
 
     task = "binary"
+    has_many_scores = False
     dtype = np.uint8
-    n_outputs = 1
+    n_outputs: Any = 1
 
     def __init__(self, declared: Sequence[Label] | None, sides_differ_for: str | None = None) -> None:
         if declared is not None and len(declared) != 2:
@@ -198,10 +200,51 @@ class BinaryLabels(Labels):
         return self.by_code.index(None)
 
 
+class GrowingLabels(BinaryLabels):
+    """Two sides at first, as `BinaryLabels`, and from a third label on, as many classes as there are."""
+
+    dtype: Any = np.int32
+
+    def __init__(self, declared: Sequence[Label] | None) -> None:
+        Labels.__init__(self, declared)
+        self._sides_differ_for = None
+        if declared is None:
+            self.guesses += [None, None]
+
+    @property
+    def has_many_scores(self) -> bool:  # type: ignore[override]
+        return len(self.guesses) > 3
+
+    @property
+    def task(self) -> str:  # type: ignore[override]
+        return "multiclass" if self.has_many_scores else "binary"
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.codes) if self.has_many_scores else 1
+
+    @property
+    def known(self) -> int:
+        return len(self.codes) + 1 if self.has_many_scores else super().known
+
+    def restore(self, by_code: Sequence[Label]) -> None:
+        (Labels if len(by_code) > 2 else BinaryLabels).restore(self, by_code)
+
+    def reached(self, known: int) -> list[Label]:
+        return self.guesses[1:known] if known > BOTH_SIDES else super().reached(known)[:2]
+
+    def choose(self, scores: Any) -> Any:
+        return (Labels if self.has_many_scores else BinaryLabels).choose(self, scores)
+
+    def _code_for(self, label: Label) -> int:
+        return (Labels if len(self.codes) >= 2 else BinaryLabels)._code_for(self, label)
+
+
 class Numbers(Labels):
     """A regressor's labels. They are their own targets, and the guess is the score."""
 
     task = "regression"
+    has_many_scores = False
     dtype = np.float64
     n_outputs = 1
 

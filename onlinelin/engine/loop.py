@@ -67,12 +67,16 @@ def learning_loop(head: Head, parts: Parts, *forms: Form) -> Program:
 
 
 @cache
-def scoring_loop(has_many_outputs: bool, space: Space, observer: Observer, *forms: Form) -> Program:
+def scoring_loop(
+    has_many_outputs: bool, count_outputs: Compiled, space: Space, observer: Observer, *forms: Form
+) -> Program:
     """Scores do not depend on the rule, so all the rules of a space share this."""
     prepare = space.prepare
     score_one = space.score
     score_all = scorer(space)
+    length = space.length
     deploy = observer.score
+    reads_length = observer.reads_length
 
     def build(unpack: Compiled) -> Compiled:
         def score(pointer: Any, start: int, stop: int) -> int:
@@ -80,9 +84,10 @@ def scoring_loop(has_many_outputs: bool, space: Space, observer: Observer, *form
             _, following, state, window, _, scores = unpack(pointer)
             ledger = state.ledger[0]
             constants = ledger.constants
-            outputs = ledger.known if has_many_outputs else 1
+            outputs = count_outputs(ledger.known)
             if window.extent[WIDTH] >= ledger.capacity or not 0 < outputs <= scores.shape[1]:
                 return refuse(start, NO_ROOM)
+            scored = outputs if outputs <= ledger.most_classes else 1
             for i in range(start, stop):
                 row = row_at(window, i, constants)
                 if not is_canonical(row, window):
@@ -90,15 +95,18 @@ def scoring_loop(has_many_outputs: bool, space: Space, observer: Observer, *form
                 own = scores[at_most(i, scores)]
                 prepare(state, row)
                 if has_many_outputs:
-                    squared = score_all(state, row, outputs, own)
+                    squared = score_all(state, row, scored, own)
                 else:
                     own[0], squared = score_one(state, 0, row)
                 if not is_finite(squared):
                     return refuse(i, BAD_VALUE)
-                for k in range(outputs):
-                    own[k] = deploy(state, k, row, own[k])
+                for k in range(scored):
+                    x_squared = length(state, k, row, squared, 0.0) if reads_length else 0.0
+                    own[k] = deploy(state, k, row, own[k], x_squared)
                     if not is_finite(own[k]):
                         return refuse(i, DIVERGED)
+                for k in range(outputs if scored < outputs else 0):
+                    own[k] = 0.0
                 status = hand_on(following, i)
                 if status:
                     return status

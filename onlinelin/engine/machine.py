@@ -57,12 +57,16 @@ class Machine(Memory):
         self.parts = design.parts
         declaring = (design.space, self.parts.observer, design.head)
         super().__init__(declaring, design.settings, width, by_column=by_column, is_fixed=is_fixed)
-        # With one output a table by column would also be one by row, and be summed in another order.
-        self._allocate(width, 2 if design.head.has_many_outputs and self.by_column else 1)
+        # With one output and one plane, a table by column would also be one by row, and be summed in another order.
+        is_ambiguous = design.head.has_many_outputs and self.by_column and self.n_planes(0) == 1
+        self._allocate(width, 2 if is_ambiguous else 1)
 
     @property
     def n_outputs(self) -> int:
-        return self["known"] if self.design.head.has_many_outputs else 1
+        return self._outputs_for(self["known"])
+
+    def reserve(self, width: int, outputs: int) -> None:
+        super().reserve(width, min(outputs, self["most_classes"]))
 
     def rows_at_once(self, rows: Batch) -> int:
         entries = self["capacity"] if self._declared.square else rows.entries_per_row
@@ -78,7 +82,7 @@ class Machine(Memory):
             if lesson:
                 program = learning_loop(head, self.parts, *forms)
             else:
-                program = scoring_loop(head.has_many_outputs, self.parts.space, self.parts.observer, *forms)
+                program = scoring_loop(head.has_many_outputs, head.count_outputs, *self.parts[1:3], *forms)
             self._routines[key] = program
         return program, state
 
@@ -100,7 +104,10 @@ class Machine(Memory):
         fill(self.kept(), snapshot["kept"], allows_nan=True)
 
     def _outputs_in(self, ledger: Mapping[str, Any]) -> int:
-        return ledger["known"] if self.design.head.has_many_outputs else 1
+        return self._outputs_for(ledger["known"])
+
+    def _outputs_for(self, known: int) -> int:
+        return min(self.design.head.count_outputs(known), self["most_classes"])
 
     def _deployed(self, columns: int) -> Floats:
         weights_of = self.parts.observer.weights or self.parts.space.weights
@@ -118,4 +125,4 @@ class Machine(Memory):
     def _scoring_state(self) -> State:
         """Return a state with scratch space of its own, so that threads can score at once."""
         table, registers, ledger, _, _, scratch, store = self.state
-        return State(table, registers, ledger, None, None, None if scratch is None else np.empty_like(scratch), store)
+        return State(table, registers, ledger, None, None, None if scratch is None else np.zeros_like(scratch), store)

@@ -34,6 +34,7 @@ class Declared(NamedTuple):
     """The position of each field of the ledger."""
     work_rows: int
     has_scratch: bool
+    least_width: int
 
 
 @cache
@@ -50,6 +51,7 @@ def _declared(parts: tuple[Part, ...]) -> Declared:
         saved=tuple(union("ledger")),
         words={name: position for position, name in enumerate(ledger.dtype.names)},
         work_rows=max(part.work_rows for part in parts),
+        least_width=max(part.least_width for part in parts),
         has_scratch=any(part.has_scratch for part in parts),
     )
 
@@ -161,7 +163,7 @@ class Memory:
 
     def _n_columns(self) -> int:
         """Return how many columns of the table are in use."""
-        return FIRST + self.width
+        return FIRST + max(self.width, self._declared.least_width)
 
     def _used_table(self) -> Floats:
         columns = self._n_columns()
@@ -191,14 +193,14 @@ class Memory:
                 f"{width:,} features are too many for a full covariance, whose limit is "
                 f'{MAX_FULL_COVARIANCE:,}; use covariance="diagonal"'
             )
-        room = width // LANES * LANES + LANES
+        room = max(width, self._declared.least_width) // LANES * LANES + LANES
         columns = room + LANES  # dense rows write whole vectors of weights, from FIRST on
         old = self.state.table
         table = self._new_table(outputs, self.n_planes(columns), columns)
         for plane, start in enumerate(self._declared.planes.values()):
             if start:
                 table[:, plane] = start
-        kept = min(old.shape[2], columns if is_square else FIRST + self.width)
+        kept = min(old.shape[2], columns if is_square else self._n_columns())
         table[: len(old), : old.shape[1], :kept] = old[:, :, :kept]
         state = self._around(table, min(room, MAX_FULL_COVARIANCE + 1) if is_square else room)
         for initialise in (part.initialise for part in self._parts if part.initialise):
@@ -211,7 +213,8 @@ class Memory:
         size = outputs * planes * columns
         if self.by_column:
             return aligned_zeros(size).reshape(columns, planes, outputs).T
-        return aligned_zeros(size, self._first_aligned).reshape(outputs, planes, columns)
+        first = 0 if self._declared.square else self._first_aligned  # a square is read from column 0
+        return aligned_zeros(size, first).reshape(outputs, planes, columns)
 
     def _around(self, table: Floats, capacity: int) -> State:
         """Return a state around a new table. It shares no array that changes, so the old one stays consistent."""
@@ -222,7 +225,7 @@ class Memory:
         ledger = old.ledger.copy()
         ledger["capacity"] = self.width + 1 if self.is_fixed else capacity
         work = np.zeros((self._declared.work_rows, outputs)) if self._declared.work_rows else None
-        scratch = np.zeros((outputs, table.shape[2])) if self._declared.has_scratch else None
+        scratch = aligned_zeros(table[:, 0].size).reshape(outputs, -1) if self._declared.has_scratch else None
         return State(table, registers, ledger, None, work, scratch, old.store)
 
     def _replace_state(self, state: State) -> None:

@@ -1,5 +1,6 @@
-"""Observers follow a running learner and offer another predictor: its average, its vote, or its pocket."""
+"""Observers follow a running learner and offer another predictor: its average, vote, pocket or moderated odds."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -17,10 +18,11 @@ from onlinelin.jit.compiler import Compiled, jitable
 # The observers follow spaces of one plane, so their own come next.
 _SUMS = _STAMPS = _ASIDE = 1
 _POCKET_STAMPS = 2
+LARGEST_LOGIT = 30.0
 
 
 @jitable
-def _running_score(state: State, k: int, row: Row, score: float) -> float:
+def _running_score(state: State, k: int, row: Row, score: float, x_squared: float) -> float:
     return score
 
 
@@ -32,7 +34,9 @@ def _ignore(state: State, k: int, row: Row, step: Step) -> None:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Observer(Part):
     score: Compiled = _running_score
-    """(state, k, row, the running learner's score) -> the score that users see."""
+    """(state, k, row, the running learner's score, x_squared) -> the score that users see."""
+    reads_length: bool = False
+    """Whether `score` needs its last argument, which is costly."""
     follow: Compiled = _ignore
     """(state, k, row, step): called each round, before the step is carried out."""
     weights: Callable[[Floats, Any], Floats] | None = None
@@ -46,6 +50,25 @@ def running(space: Space) -> Observer:
     return RUNNING
 
 
+@jitable
+def moderation(variance: float) -> float:
+    """Return κ, such that σ(κm) is about the mean of σ over scores of mean m and this variance (MacKay 1992)."""
+    return 1.0 / math.sqrt(1.0 + math.pi / 8.0 * variance)
+
+
+@jitable
+def _moderated_score(state: State, k: int, row: Row, score: float, x_squared: float) -> float:
+    return min(max(moderation(x_squared) * score, -LARGEST_LOGIT), LARGEST_LOGIT)
+
+
+MODERATED = Observer(score=_moderated_score, reads_length=True)
+
+
+def moderated(space: Space) -> Observer:
+    """Log-odds that allow for the doubt in the weights."""
+    return MODERATED
+
+
 def _require_additive(space: Space) -> tuple[Any, Any]:
     require(space.add, "an average, a vote or a pocket can follow only steps of the form w += gain·y·x")
     return space.dot, space.add
@@ -57,7 +80,7 @@ def average(space: Space) -> Observer:
     dot, add = _require_additive(space)
 
     @jitable
-    def score(state: State, k: int, row: Row, score: float) -> float:
+    def score(state: State, k: int, row: Row, score: float, x_squared: float) -> float:
         rounds = max(state.registers[k].rounds, 1.0)
         return (score * rounds - dot(state, k, _SUMS, row)) / rounds
 
@@ -79,7 +102,7 @@ def vote(space: Space) -> Observer:
     _, add = _require_additive(space)
 
     @jitable
-    def score(state: State, k: int, row: Row, score: float) -> float:
+    def score(state: State, k: int, row: Row, score: float, x_squared: float) -> float:
         alpha = state.table[k, 0]
         stamps = state.table[k, _STAMPS]
         votes = past = since = 0.0
@@ -124,7 +147,7 @@ def _pocket_planes(state: State, k: int) -> Any:
 
 
 @jitable
-def _pocket_score(state: State, k: int, row: Row, score: float) -> float:
+def _pocket_score(state: State, k: int, row: Row, score: float, x_squared: float) -> float:
     return _pocket_dot(row, _pocket_planes(state, k))[0]
 
 

@@ -47,6 +47,8 @@ class Part:
     work_rows: int = 0
     """How many rows of `State.work` it needs."""
     has_scratch: bool = False
+    least_width: int = 0
+    """The columns that it uses however narrow the rows are."""
     initialise: Callable[[State, slice, slice], None] | None = None
     """(state, outputs, columns), in Python: fill a new region of the table, if starting values are not enough."""
     is_sound: Callable[[State], bool] | None = None

@@ -1,7 +1,7 @@
 """A view is a compiled transform. It rewrites each row into a buffer, for the stages that follow it in a pass."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -12,9 +12,10 @@ from numba import types
 from onlinelin.engine.batch import Batch
 from onlinelin.engine.chain import WORK_AT_ONCE
 from onlinelin.engine.memory import Memory
-from onlinelin.engine.rows import Row, column, is_canonical, is_dense, row_at
+from onlinelin.engine.rows import Row, column, is_canonical, is_dense, is_finite, row_at, squared_norm
 from onlinelin.engine.stage import (
     BAD_INDICES,
+    BAD_VALUE,
     DIVERGED,
     NO_ROOM,
     WIDTH,
@@ -99,7 +100,9 @@ def _view_loop(view: View, is_learning: bool, *forms: Form) -> Program:
                 return refuse(start, NO_ROOM)
             for i in range(start, stop):
                 row = row_at(window, i, 0)
-                cause = write(state, row, width, out) if is_canonical(row, window) else BAD_INDICES
+                if not is_canonical(row, window):
+                    return refuse(i, BAD_INDICES)
+                cause = write(state, row, width, out) if is_finite(squared_norm(row)) else BAD_VALUE
                 status = refuse(i, cause) if cause else hand_on(following, i)
                 if status:
                     return status
@@ -134,8 +137,8 @@ class Viewing(NamedTuple):
     """A view's share of one call."""
 
     machine: ViewMachine
-    tables: Any
-    """Arrays that the view reads as `state.store`, and never changes."""
+    tables: Callable[[], Any]
+    """Gives the arrays that the view reads as `state.store`. They are not part of its state."""
 
     @property
     def state(self) -> State:
@@ -145,7 +148,7 @@ class Viewing(NamedTuple):
         return min(rows.rows_at_once, WORK_AT_ONCE // (16 * rows.entries_per_row + 512))
 
     def program(self, window: Window, lesson: Lesson | None, output: Any, n: int) -> tuple[Program, State]:
-        state = self.machine.state._replace(store=self.tables)
+        state = self.machine.state._replace(store=self.tables())
         return self.machine.loop(state, window, lesson, output), state
 
 
@@ -191,6 +194,8 @@ class Collected(NamedTuple):
     values: Floats
     indices: Any
     starts: Any
+    least: Any
+    """The size to which a dense row is padded with zeros."""
 
 
 class Collector:
@@ -199,7 +204,8 @@ class Collector:
     def __init__(self, rows: Batch, n: int, most_entries: int) -> None:
         self._rows = rows
         indices = np.empty(most_entries if rows.is_sparse else 0, np.uint32)
-        self.state = Collected(np.empty(most_entries), indices, np.zeros(n + 1, np.uint64))
+        least = np.array([0 if rows.is_sparse else rows.width], np.intp)
+        self.state = Collected(np.zeros(most_entries), indices, np.zeros(n + 1, np.uint64), least)
         self._done = 0
 
     def rows_at_once(self, rows: Batch) -> int:
@@ -211,7 +217,7 @@ class Collector:
         return _collecting_loop(form_of(state), form_of(window), form_of(lesson), None), state
 
     def batch(self, n: int) -> Batch:
-        values, indices, starts = self.state
+        values, indices, starts, _ = self.state
         if not self._rows.is_sparse:
             return Batch(values[: n * self._rows.width].reshape(n, self._rows.width), None, None, n, self._rows.width)
         if starts[n] < 2**32:
@@ -227,14 +233,14 @@ def _collecting_loop(*forms: Form) -> Program:
             row = row_at(window, start, 0)
             first = integer(collected.starts[start])
             size = len(row.values)
-            if first + size > len(collected.values):
+            if first + max(size, collected.least[0]) > len(collected.values):
                 return refuse(start, DIVERGED)
             values = span(collected.values, first, size)
             for k in range(size):
                 values[k] = row.values[k]
             for k in range(size if len(collected.indices) else 0):
                 collected.indices[first + k] = integer(column(row.indices, k)) - FIRST
-            collected.starts[start + 1] = first + size
+            collected.starts[start + 1] = first + max(size, collected.least[0])
             return 0
 
         return collect

@@ -7,7 +7,6 @@ from onlinelin.data.columns import Columns
 from onlinelin.data.inputs import Example, Examples, Rows, repeatable
 from onlinelin.data.labels import Label, Labels
 from onlinelin.engine.memory import Memory
-from onlinelin.engine.state import Floats
 from onlinelin.errors import require
 from onlinelin.features.transform import Transform
 from onlinelin.features.view import ViewTransform
@@ -112,14 +111,19 @@ class Pipeline(RowModel):
     def _new_labels(self) -> Labels:
         return self.learner._labels
 
+    def _use_labels(self, labels: Labels) -> None:
+        self._labels = labels
+        self.learner._use_labels(labels)
+        self._rest._use_labels(labels)
+
     def _count(self, counter: str) -> int:
         return self.learner._count(counter)
 
     def _expect(self, labels: list[Label]) -> None:
         self.learner._expect(labels)
 
-    def _logits(self, scores: Floats) -> Floats:
-        return self.learner._logits(scores)
+    def _has_separate_odds(self) -> bool:
+        return self.learner._has_separate_odds()
 
     def _learn_one(self, x: Example, y: Label, weight: float) -> Any:
         if not self._steps:
@@ -151,7 +155,9 @@ class Pipeline(RowModel):
 
     def _add_tasks(self, X: Examples, call: Call) -> None:
         for step in self._steps:
-            X = step._many(X, call)
+            if id(step) not in call.shared:
+                call.shared[id(step)] = step._many(X, call)
+            X = call.shared[id(step)]
         is_fused = self._is_fused(call.n)
         for view in self._views:
             X = view._add_task(X, call) if is_fused else view._many(X, call)

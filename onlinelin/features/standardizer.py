@@ -1,6 +1,7 @@
 """Running standardisation."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from onlinelin.engine.stage import DIVERGED, NO_ROOM, Window
 from onlinelin.engine.state import FIRST, State
 from onlinelin.engine.views import View, ViewMachine, finish, own_column, put
 from onlinelin.errors import InputError
-from onlinelin.features.view import ViewTransform
+from onlinelin.features.view import ViewTransform, marks_of
 from onlinelin.jit.compiler import by_type, integer, jitable
 from onlinelin.model.call import Call
 
@@ -60,7 +61,7 @@ def _write(state: State, row: Row, width: int, out: Window) -> int:
         count, mean, spread = moments_with(state.table, j, value, max(before, 0.0))
         scaled = (value - mean) * math.sqrt(count / spread) if spread > 0.0 else 0.0
         put(out, k, feature, value if before < 0.0 else scaled)
-        total += spread + value * value
+        total += spread
     finish(out, len(row.values), width)
     return 0 if is_finite(total) else DIVERGED
 
@@ -89,11 +90,13 @@ class Standardizer(ViewTransform):
     up to 2,048 columns.
     """
 
+    _keeps_entries = True
+
     def _view(self) -> tuple[View, dict[str, float]]:
         return _STANDARD, {}
 
-    def _tables(self, rows: Rows, machine: ViewMachine) -> Any:
-        return None if rows.vocabulary is None else rows.vocabulary.marks(machine["capacity"])
+    def _tables(self, rows: Rows, machine: ViewMachine) -> Callable[[], Any]:
+        return marks_of(rows, machine)
 
     def _adapted(self, rows: Rows, machine: ViewMachine) -> Rows:
         if rows.vocabulary is not None or not rows.batch.is_sparse:

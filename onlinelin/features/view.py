@@ -1,6 +1,6 @@
 """Transforms of numbers that run as compiled stages, in the same pass as the learner."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,9 +23,12 @@ _NO_TARGETS = np.zeros(1, np.uint8)
 
 
 class ViewTransform(Transform):
-    """A subclass gives its `View`, and says what rows that makes. Unless it says otherwise, they keep their columns."""
+    """A subclass gives its `View`, and says what rows that makes."""
 
-    _keeps_columns: ClassVar[bool] = True
+    _keeps_entries: ClassVar[bool] = False
+    """Whether each entry of a row gives the entry in the same place."""
+    _is_by_column: ClassVar[bool | None] = None
+    """How its table is laid out, unless that follows the rows."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -51,12 +54,12 @@ class ViewTransform(Transform):
         """Return the rows as the view should get them."""
         return rows
 
-    def _tables(self, rows: Rows, machine: ViewMachine) -> Any:
-        """Return the arrays that the view reads as `state.store`."""
-        return None
+    def _tables(self, rows: Rows, machine: ViewMachine) -> Callable[[], Any]:
+        """Return what gives the arrays that the view reads as `state.store`."""
+        return lambda: None
 
-    def _room_for(self, rows: Rows, machine: ViewMachine) -> Batch:
-        """Return the buffer that the view writes to."""
+    def _room_for(self, rows: Rows, machine: ViewMachine, is_learning: bool) -> Batch:
+        """Return the buffer that the view writes to. Its width is the most that the rows can reach in this call."""
         return buffer(rows.batch.longest, rows.batch.width, is_sparse=rows.batch.is_sparse)
 
     def _takes_buffer(self, is_sparse: bool) -> bool:
@@ -90,14 +93,15 @@ class ViewTransform(Transform):
         machine = self._machine
         rows = vetted(rows)
         if machine is None:
-            machine = ViewMachine(*self._view(), 0, by_column=rows.batch.is_sparse)
+            by_column = rows.batch.is_sparse if self._is_by_column is None else self._is_by_column
+            machine = ViewMachine(*self._view(), 0, by_column=by_column)
             if call.is_learning:
                 self._machine = machine
                 call.on_failure(lambda n_learnt: None if n_learnt else self._drop(machine))
         if call.is_learning:
             machine.reserve(rows.batch.width, 1)
         rows = self._adapted(rows, machine)
-        out = self._room_for(rows, machine)
+        out = self._room_for(rows, machine, call.is_learning)
         call.tasks.append(chain.Task(Viewing(machine, self._tables(rows, machine)), rows.batch, out.window()))
         return Rows(out, self._names_after(rows.vocabulary), is_vetted=True)
 
@@ -123,7 +127,7 @@ class ViewTransform(Transform):
 
     def _bind(self, x: Example) -> None:
         names = self._columns.names
-        if self._machine and self._keeps_columns and type(x) is (np.ndarray if names is None else dict):
+        if self._machine and self._keeps_entries and type(x) is (np.ndarray if names is None else dict):
             rows = Rows(buffer_for(x, names, self._machine.width), names, is_vetted=True)  # type: ignore[arg-type]
             call = Call(is_learning=True, is_binding=True)
             call.n = 1
@@ -174,6 +178,15 @@ class ViewTransform(Transform):
         if state := snapshot["machine"]:
             self._machine = ViewMachine(*self._view(), 0, by_column=state["by_column"])
             self._machine.restore(state)
+
+
+def marks_of(rows: Rows, machine: ViewMachine, otherwise: Any = None) -> Callable[[], Any]:
+    """Return what gives the marks of the rows' names. They are fetched late, since another view may lengthen them."""
+    vocabulary = rows.vocabulary
+    if vocabulary is None:
+        return lambda: otherwise
+    vocabulary.marks(machine["capacity"])
+    return lambda: vocabulary.mark_room
 
 
 def _collected(task: chain.Task, out: Batch, n: int, call: Call) -> Batch:

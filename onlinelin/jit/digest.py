@@ -18,7 +18,7 @@ def digest(*parts: object) -> str:
 
 
 def names_in(function: Any) -> set[str]:
-    """Return the globals and attributes that a function names, with those of the users' functions that it calls."""
+    """Return the globals and attributes that a function names, with those of the functions that it calls."""
     names: set[str] = set()
     waiting = [function]
     seen = set()
@@ -28,7 +28,7 @@ def names_in(function: Any) -> set[str]:
         if isinstance(function, FunctionType) and function not in seen and not _is_library(function):
             seen.add(function)
             names.update(_names(function.__code__))
-            waiting += [value for value in _referents(function) if not hasattr(value, "digest")]
+            waiting += _referents(function)
     return names
 
 

@@ -1,17 +1,20 @@
 """More than two classes, from any binary rule: jointly, or one class against the rest."""
 
 from dataclasses import KW_ONLY
-from typing import Any
+from typing import Annotated, Any
 
-from onlinelin import losses
 from onlinelin.data.columns import Columns
-from onlinelin.data.labels import Labels
+from onlinelin.data.labels import GrowingLabels, Labels
 from onlinelin.engine.heads.many import ONE_VS_REST
+from onlinelin.engine.heads.odds import GROWING_ODDS
 from onlinelin.engine.machine import Design
 from onlinelin.engine.state import Floats
 from onlinelin.errors import require
+from onlinelin.learners.kalman import Kalman
 from onlinelin.learners.perceptron import Perceptron
+from onlinelin.limits import MAX_CLASSES
 from onlinelin.model.learner import Learner
+from onlinelin.model.parameters import Range
 from onlinelin.model.rule_learner import ClassesField, Classifier
 
 
@@ -97,5 +100,39 @@ class OneVsRest(ManyClasses):
     def _design(self, width: int) -> Design:
         return self.learner._design(width).but(head=ONE_VS_REST)
 
-    def _logits(self, scores: Floats) -> Floats:
-        return -losses.logistic(scores)
+    def _has_separate_odds(self) -> bool:
+        return True
+
+
+class AnyClasses(ManyClasses):
+    """A `Kalman` that is binary until a third label arrives, and from then on has a softmax over all the classes.
+
+    Args:
+        learner: A `Kalman`.
+        classes: All the labels, if they are known.
+        fit_intercept: Overrides the learner's.
+        most_classes: Past this many it abstains, with a score of zero for each, so that its cost stays bounded.
+
+    At the third label, each of the first two classes takes half of the weights so far. Its `task`, and the shape of
+    its scores, change then.
+    """
+
+    learner: Classifier = Kalman()
+    _: KW_ONLY
+    most_classes: Annotated[int, Range(at_least=3, at_most=MAX_CLASSES)] | None = None
+
+    def _check(self) -> None:
+        require(type(self.learner) is Kalman, f"AnyClasses needs a Kalman, not {self.learner!r}; use Multiclass")
+
+    def _new_labels(self) -> Labels:
+        return GrowingLabels(self.classes or self.learner.parameters["classes"])
+
+    def _design(self, width: int) -> Design:
+        settings = {"most_classes": self.most_classes} if self.most_classes else {}
+        return self.learner._design(width).but(head=GROWING_ODDS, settings=settings)
+
+
+def for_many_classes(learner: Classifier, classes: Any, *, one_vs_rest: bool = False) -> ManyClasses:
+    """Return the joint form of a rule if it has one, and else one learner for each class."""
+    kind = OneVsRest if one_vs_rest or learner._joint_head() is None else Multiclass
+    return kind(learner, classes=classes)

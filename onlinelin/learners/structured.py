@@ -16,7 +16,7 @@ from onlinelin.engine.stage import Record
 from onlinelin.engine.state import Floats
 from onlinelin.engine.tagging import viterbi
 from onlinelin.engine.tagging.machine import Tagged, TaggingMachine
-from onlinelin.model.base import Model, Task
+from onlinelin.model.base import Model, Task, Tracing
 from onlinelin.model.call import Call
 from onlinelin.model.learner import read_only
 from onlinelin.model.parameters import Range
@@ -151,7 +151,7 @@ class StructuredPerceptron(Model):
         call.n = n
         self._machine.reserve(self._labels.n_outputs)
 
-    def _play(self, call: Call, is_traced: bool) -> Record:
+    def _play(self, call: Call, is_traced: Tracing) -> Record:
         return self._machine.learn(call.targets, call.weights)
 
     def _trace(self, call: Call, passes: list[Record], epochs: int, converged: bool) -> Trace:

@@ -17,6 +17,8 @@ from onlinelin.model.component import Guarded, freeze, thaw
 from onlinelin.model.trace import Trace
 
 Task = Literal["binary", "multiclass", "regression", "tagging"]
+Tracing = bool | Literal["probabilities"]
+PROBABILITIES = "probabilities"
 
 
 class Model(Guarded):
@@ -41,15 +43,18 @@ class Model(Guarded):
         weight: Any = None,
         epochs: int = 1,
         until_converged: bool = False,
-        trace: bool = True,
+        trace: Tracing = True,
     ) -> Trace:
         """Learn from the rows in order, exactly as `learn_one` would, `epochs` times over.
 
         `X` is an array, a sparse matrix, a data frame or a list of examples. `weight` is one importance weight,
         or one for each row. With `until_converged`, a pass with no update is the last. With `trace=False`,
-        nothing is recorded for each round. After Ctrl-C the model keeps the rows that it had learnt.
+        nothing is recorded for each round, and with `trace="probabilities"` those are too. After Ctrl-C the model
+        keeps the rows that it had learnt.
         """
         require_epochs(epochs)
+        if trace == PROBABILITIES and not self.has_probabilities:
+            raise self._lack_of_probabilities()
         return self._guard.change(self._learn, repeatable(X), repeatable(y), weight, epochs, until_converged, trace)
 
     def predict_one(self, x: Example) -> Any:
@@ -142,7 +147,7 @@ class Model(Guarded):
         return self._count("n_updates")
 
     def _lack_of_probabilities(self) -> ParameterError:
-        return ParameterError(f'{self!r} has no probabilities; SGD(loss="logistic") has')
+        return ParameterError(f'{self!r} has no probabilities; Auto, Kalman, FTRL and SGD(loss="logistic") have')
 
     def _copied_snapshot(self) -> dict[str, Any]:
         """Return the state between two rounds, in arrays of its own."""
@@ -163,7 +168,7 @@ class Model(Guarded):
         """Convert the examples, and set up the call for a pass."""
         raise NotImplementedError
 
-    def _play(self, call: Call, is_traced: bool) -> Record:
+    def _play(self, call: Call, is_traced: Tracing) -> Record:
         """Make one pass."""
         raise NotImplementedError
 
@@ -177,21 +182,29 @@ class Model(Guarded):
         return weights
 
     def _learn(
-        self, X: Examples, y: Any, weight: Any, epochs: int = 1, until_converged: bool = False, is_traced: bool = True
+        self,
+        X: Examples,
+        y: Any,
+        weight: Any,
+        epochs: int = 1,
+        until_converged: bool = False,
+        is_traced: Tracing = True,
     ) -> Trace:
         """`learn_many`, for a caller that holds the guard."""
         try:
             try:
-                return self._play_epochs(X, y, weight, epochs, until_converged, is_traced, is_careful=False)
+                played = self._play_epochs(X, y, weight, epochs, until_converged, is_traced, is_careful=False)
             except Unvetted:
                 self._labels.keep(self._count("known"))
-            return self._play_epochs(X, y, weight, epochs, until_converged, is_traced, is_careful=True)
+                played = self._play_epochs(X, y, weight, epochs, until_converged, is_traced, is_careful=True)
         finally:
             self._labels.keep(self._count("known"))
+        return self._trace(*played)
 
     def _play_epochs(
-        self, X: Examples, y: Any, weight: Any, epochs: int, until_converged: bool, is_traced: bool, is_careful: bool
-    ) -> Trace:
+        self, X: Examples, y: Any, weight: Any, epochs: int, until_converged: bool, is_traced: Tracing, is_careful: bool
+    ) -> tuple[Call, list[Record], int, bool]:
+        """Return the last call, the records, the number of passes, and whether the last made no update."""
         passes: list[Record] = []
         call = Call(is_learning=True, is_careful=is_careful)
         for epoch in range(epochs):
@@ -204,7 +217,7 @@ class Model(Guarded):
                     self._prepare(X, y, weight, call)
                 if not call.n:
                     call.undo(0)
-                    return self._trace(call, [], 0, converged=False)
+                    return call, [], 0, False
                 if is_traced and epochs > 1:
                     _require_room_for_trace(call.n, epoch, epochs, until_converged)
                 record = self._play(call, is_traced)
@@ -219,7 +232,7 @@ class Model(Guarded):
             converged = self.n_updates == n_updates
             if converged and until_converged:
                 break
-        return self._trace(call, passes, epoch + 1, converged)
+        return call, passes, epoch + 1, converged
 
 
 def require_epochs(epochs: object) -> None:

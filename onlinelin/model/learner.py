@@ -130,7 +130,9 @@ class Learner(RowModel):
         rows = call.converted(X, self._columns, machine.width if machine else None)
         batch = rows.batch
         if machine is None:
-            machine = self._new_machine(batch.width if call.is_learning or self.has_fixed_width else 0, batch.is_sparse)
+            is_exact = batch.extent is None or self._design_for(batch.width).has_kernel  # a view's may not be reached
+            takes_width = self.has_fixed_width or (call.is_learning and is_exact)
+            machine = self._new_machine(batch.width if takes_width else 0, batch.is_sparse)
         if call.is_learning:
             rows = self._ready_to_learn(machine, rows, call)
             call.tasks.append(Task(machine, rows.batch, new_record(1) if call.is_binding else UNREAD))
@@ -142,7 +144,9 @@ class Learner(RowModel):
             merged = buffer(batch.longest + 1, machine.width, is_sparse=True)
             call.tasks.append(Task(UnseenMerger(machine), batch, merged.window()))
             batch = merged
-        call.tasks.append(Task(machine, batch, np.empty((1, len(machine.state.registers)))))
+        call.tasks.append(
+            Task(machine, batch, np.empty((1, max(len(machine.state.registers), self._labels.n_outputs))))
+        )
 
     def _ready_to_learn(self, machine: Machine, rows: Rows, call: Call) -> Rows:
         """Make room, and see that a bad row cannot leave the model changed."""
@@ -203,7 +207,7 @@ class Learner(RowModel):
         return self._for_each_output(self._guard.look(read))
 
     def _for_each_output(self, array: Floats) -> Any:
-        if self._has_many_scores:
+        if self._labels.has_many_scores:
             return read_only(array)
         return read_only(array[0]) if array.ndim > 1 else float(array[0])
 

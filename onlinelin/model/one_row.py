@@ -229,12 +229,15 @@ def _score_one(door: Any, x: Any, wanted: Any) -> Any:
     scores = shortcut.record.opinions[0]
     guesses = shortcut.guesses
     n_classes = min(cpython.list_size(guesses) - 1, len(scores))
+    has_many_scores = shortcut.facts[TASK] == MULTICLASS or cpython.list_size(guesses) > 3
+    if address(wanted) != none() and has_many_scores != (type_of(wanted) == shortcut.facts[ARRAY_TYPE]):
+        return _decline()
     if type_of(wanted) == shortcut.facts[ARRAY_TYPE]:
         fits = vector_letter(wanted) == _DOUBLE and len(_doubles(wanted)) == n_classes
         return _answer(wanted) if fits and _copy(scores, 0, n_classes, _doubles(wanted)) >= 0 else _decline()
     if address(wanted) != none() or shortcut.facts[TASK] == REGRESSION:
         return cpython.new_float(scores[0])
-    if shortcut.facts[TASK] == MULTICLASS:
+    if has_many_scores:
         return _answer(cpython.list_item(guesses, best(scores, n_classes, -1) + 1))
     known = (address(cpython.list_item(guesses, 1)) != none()) + 2 * (address(cpython.list_item(guesses, 2)) != none())
     return _answer(cpython.list_item(guesses, side_of(scores[0], known) + 1))

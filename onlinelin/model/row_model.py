@@ -8,16 +8,17 @@ import numpy as np
 from onlinelin.data.columns import Columns
 from onlinelin.data.importance import counted_rows
 from onlinelin.data.inputs import Example, Examples, Rows, as_rows, repeatable
-from onlinelin.data.labels import Label, as_column
+from onlinelin.data.labels import Label, Labels, as_column
 from onlinelin.engine import chain
 from onlinelin.engine.memory import Memory
 from onlinelin.engine.stage import DIVERGED, UNHONOURED, Lesson, Record
 from onlinelin.engine.state import Floats
 from onlinelin.errors import DivergenceError, InputError, ParameterError
 from onlinelin.model import shortcuts
-from onlinelin.model.base import Model
+from onlinelin.model.base import PROBABILITIES, Model, Tracing
 from onlinelin.model.call import Call, Unvetted
 from onlinelin.model.guard import LEARNING, OPEN_GATE, SCORING, Guard
+from onlinelin.model.trace import Trace
 
 _NO_OPINIONS = np.zeros((1, 0))
 _PREDICTION = None
@@ -32,7 +33,6 @@ class RowModel(Model):
         self._own_door = (OPEN_GATE, self._shortcuts)  # for callers that hold the guard
         self._quick_learn = self._quick_score = shortcuts.decline
         super().__post_init__()
-        self._has_many_scores = self.task == "multiclass"
 
     def learn_one(self, x: Example, y: Label, weight: float = 1.0) -> Any:
         """Learn from one example, and return what was predicted for it before.
@@ -52,7 +52,7 @@ class RowModel(Model):
         return guess
 
     def score_one(self, x: Example) -> Any:
-        wanted = np.empty(len(self._labels.codes)) if self._has_many_scores else _SCORE
+        wanted = np.empty(len(self._labels.codes)) if self._labels.has_many_scores else _SCORE
         score = self._quick_score(self._door, x, wanted)
         if score is NotImplemented:
             return self._guard.look(self._score_one, x, wanted)
@@ -62,16 +62,17 @@ class RowModel(Model):
         return self._guard.share(self._predictions, repeatable(X))
 
     def score_many(self, X: Examples) -> Floats:
-        scores = self._guard.share(self._scores, repeatable(X))
-        return scores if self._has_many_scores else scores[:, 0]
+        return self._guard.share(self._shaped_scores, repeatable(X))
 
     def predict_proba_one(self, x: Example) -> dict[Label, float]:
         if not self.has_probabilities:
             raise self._lack_of_probabilities()
-        if self._has_many_scores:
-            return self._guard.look(self._probabilities_of_one, x)
         score = self.score_one(x)
-        _, negative, positive = self._labels.guesses
+        guesses = self._labels.guesses
+        if type(score) is not float:
+            return dict(zip(guesses[1:], self._as_probabilities(score[None])[0].tolist(), strict=False))
+        negative = guesses[1]
+        positive = guesses[2]
         if negative is None or positive is None:
             return dict.fromkeys(self._labels.classes, 1.0)
         odds = math.exp(-abs(score))
@@ -96,9 +97,13 @@ class RowModel(Model):
         """Return the columns and the machine that an example meets first, if a shortcut can be bound now."""
         raise NotImplementedError
 
-    def _logits(self, scores: Floats) -> Floats:
-        """Return the logarithms of the classes' probabilities, up to a constant for each row."""
-        return scores
+    def _has_separate_odds(self) -> bool:
+        """Return whether each class's score is its log-odds against the rest, rather than a term of a softmax."""
+        return False
+
+    def _use_labels(self, labels: Labels) -> None:
+        """Share the labels of a committee, which know the same classes."""
+        self._labels = labels
 
     def _use_guard(self, guard: Guard) -> None:
         self._guard = guard
@@ -112,9 +117,11 @@ class RowModel(Model):
         call.targets = self._labels.encode(y, counted_rows(call.weights, call.n))
         self._add_tasks(X, call)
 
-    def _play(self, call: Call, is_traced: bool) -> Record:
+    def _play(self, call: Call, is_traced: Tracing) -> Record:
         assert call.n
         record = new_record(call.n) if is_traced else UNREAD
+        if is_traced == PROBABILITIES:
+            record = record._replace(opinions=np.empty((call.n, self._labels.n_outputs)))
         call.answer_in(record)
         refusal = chain.run(call.tasks, call.n, Lesson(call.targets, call.weights))
         if refusal is None:
@@ -152,12 +159,12 @@ class RowModel(Model):
         self._bind(SCORING, suited)
         if wanted is _PREDICTION:
             return self._labels.decode(self._labels.choose(scores)).tolist()[0]
-        return scores[0] if self._has_many_scores else float(scores[0, 0])
+        return scores[0] if self._labels.has_many_scores else float(scores[0, 0])
 
     def _bind(self, verb: int, x: Example) -> None:
         """Make the shortcut for examples like x, which the general path has just taken."""
         entrance = self._entrance(is_sparse=type(x) in (dict, Rows))
-        if entrance is None or (self._has_many_scores and not self._labels.codes):
+        if entrance is None or (self._labels.has_many_scores and not self._labels.codes):
             return
         columns, machine = entrance
         batch = shortcuts.buffer_for(x, columns.names, machine.width)
@@ -192,26 +199,45 @@ class RowModel(Model):
         assert refusal is not None
         raise InputError("the score overflows; scale the features down", refusal.row)
 
+    def _shaped_scores(self, X: Examples) -> Floats:
+        scores = self._scores(X)
+        return scores if self._labels.has_many_scores else scores[:, 0]
+
     def _predictions(self, X: Examples) -> Any:
         return self._labels.decode(self._labels.choose(self._scores(X)))
 
     def _probabilities(self, X: Examples) -> Floats:
-        return self._as_probabilities(self._scores(X))
-
-    def _probabilities_of_one(self, x: Example) -> dict[Label, float]:
-        scores = self._score_one(x, np.empty(len(self._labels.codes)))
-        return dict(zip(self._labels.classes, self._as_probabilities(scores[None])[0].tolist(), strict=True))
-
-    def _as_probabilities(self, scores: Floats) -> Floats:
+        scores = self._scores(X)
         n_classes = len(self._labels.codes)
         if n_classes < 2:
             return np.ones((len(scores), n_classes))
-        if not self._has_many_scores:
-            with np.errstate(over="ignore"):
-                return 1.0 / (1.0 + np.exp(scores * [1.0, -1.0]))
-        logits = self._logits(scores)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return self._as_probabilities(scores) if self._labels.has_many_scores else _of_log_odds(scores)
+
+    def _as_probabilities(self, scores: Floats) -> Floats:
+        """Return the classes' probabilities, from rows of their scores. A score of −∞ is that of an unknown class."""
+        logits = -np.logaddexp(0.0, -scores) if self._has_separate_odds() else scores
+        with np.errstate(invalid="ignore"):
+            odds = np.exp(logits - logits.max(axis=1, keepdims=True, initial=-np.inf))
+        return np.nan_to_num(odds / odds.sum(axis=1, keepdims=True), copy=False)
+
+    def _trace(self, call: Call, passes: list[Record], epochs: int, converged: bool) -> Trace:
+        return Trace(passes, call.targets, self._labels, epochs, converged, self._probabilities_in)
+
+    def _probabilities_in(self, opinions: Floats, n_classes: int) -> Floats:
+        """Return the probabilities that recorded opinions stand for. A round of two sides has one, and then NaN."""
+        if opinions.shape[1] == 1 and n_classes == 2:
+            return _of_log_odds(opinions)
+        has_sides = np.isnan(opinions[:, -1])
+        probabilities = np.zeros((len(opinions), n_classes))
+        probabilities[~has_sides] = self._as_probabilities(opinions[~has_sides, :n_classes])
+        if has_sides.any():
+            probabilities[has_sides, :2] = _of_log_odds(opinions[has_sides, :1])
+        return probabilities
+
+
+def _of_log_odds(column: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return 1.0 / (1.0 + np.exp(column * [1.0, -1.0]))
 
 
 def new_record(n: int) -> Record:

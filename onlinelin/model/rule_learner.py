@@ -128,7 +128,7 @@ class RuleLearner(Learner):
         fixed = self._fixed_attributes(sorted(names - self._declared.keys()))
         values = {name: float(value) for name, value in fixed.items() if isinstance(value, _NUMBER)}
         functions = tuple((name, _compiled(value)) for name, value in fixed.items() if name not in values)
-        declared = self._declared.values()
+        declared = [each for each in self._declared.values() if each.name in names or each.name[0] != "_"]
         scalars = {each.name: float(each.start) for each in declared if not each.is_per_feature}
         per_feature = tuple((each.name, float(each.start)) for each in declared if each.is_per_feature and move)
         attributes = Attributes(tuple(values), tuple(scalars), functions)

@@ -1,5 +1,6 @@
 """What `learn_many` saw."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +15,15 @@ from onlinelin.engine.state import Floats
 class Trace:
     """One entry for each round, taken before that round's update; none if `trace=False` was passed."""
 
-    def __init__(self, passes: list[Record], targets: Any, labels: Labels, epochs: int, converged: bool) -> None:
+    def __init__(
+        self,
+        passes: list[Record],
+        targets: Any,
+        labels: Labels,
+        epochs: int,
+        converged: bool,
+        as_probabilities: Callable[[Floats, int], Floats] | None = None,
+    ) -> None:
         self.scores: Floats = _joined([record.scores for record in passes], np.float64)
         """The signed score; with several classes, the true class's lead over its best rival."""
         self.epochs = epochs
@@ -25,6 +34,9 @@ class Trace:
         self._opinions = [record.opinions for record in passes]
         self._targets = targets
         self._labels = labels
+        self._probabilities = None
+        if as_probabilities and passes and passes[0].opinions.size:
+            self._probabilities = as_probabilities(_joined(self._opinions, np.float64), len(labels.by_code))
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -56,6 +68,16 @@ class Trace:
             return self.scores
         return self._labels.decode(self._outcomes // GUESS - 1)
 
+    @property
+    def probabilities(self) -> Floats:
+        """For `trace="probabilities"`: a row for each round, in the order of `classes`, with 0 for a class yet to come.
+
+        A binary model has both columns, negative and positive, even before it knows both labels.
+        """
+        if self._probabilities is None:
+            raise AttributeError('probabilities are recorded only with trace="probabilities"')
+        return self._probabilities
+
 
 def _joined(arrays: list[Any], dtype: type) -> Any:
-    return arrays[0] if len(arrays) == 1 else np.concatenate([np.zeros(0, dtype), *arrays])
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays or [np.zeros(0, dtype)])

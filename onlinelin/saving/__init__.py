@@ -7,7 +7,8 @@ from typing import Any
 
 from onlinelin import catalog, features, kernels, links
 from onlinelin.errors import FileError
-from onlinelin.learners.multiclass import Multiclass, OneVsRest
+from onlinelin.learners.committee import Committee
+from onlinelin.learners.multiclass import AnyClasses, Multiclass, OneVsRest
 from onlinelin.model import archive
 from onlinelin.model.component import Component, freeze, thaw
 from onlinelin.saving import format_1
@@ -18,7 +19,7 @@ Own = type | Sequence[type] | None
 # The only classes that a file can name.
 _CLASSES = {
     **catalog.CLASSES,
-    **{kind.__name__: kind for kind in (Multiclass, OneVsRest)},
+    **{kind.__name__: kind for kind in (AnyClasses, Committee, Multiclass, OneVsRest)},
     **{name: getattr(module, name) for module in (features, kernels, links) for name in module.__all__},
 }
 

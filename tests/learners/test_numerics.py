@@ -111,7 +111,7 @@ def test_losses_have_their_published_values():
 
 
 @pytest.mark.parametrize("name", TRAINABLE)
-def test_sgd_follows_each_loss_and_its_default_step_bears_unscaled_columns(name):
+def test_sgd_follows_each_loss_and_its_default_rate_bears_unscaled_columns(name):
     is_margin = name in losses.MARGIN_LOSSES
     X, y = stream(3000)
     model = (ol.SGD if is_margin else ol.SGDRegressor)(name, fit_intercept=False)
@@ -120,11 +120,12 @@ def test_sgd_follows_each_loss_and_its_default_step_bears_unscaled_columns(name)
         return label * losses.derivative(name, label * score) if is_margin else losses.derivative(name, score - label)
 
     assert_allclose(
-        model.fresh().learn_many(X[:30], y[:30]).scores,
+        model.fresh(schedule="constant").learn_many(X[:30], y[:30]).scores,
         reference.run(reference.sgd(X[:30], y[:30], slope, None))[0],
         atol=1e-12,
     )
-    assert np.abs(model.learn_many(X * np.logspace(-3, 8, X.shape[1]), y).scores).max() < 100
+    unscaled = X * np.logspace(-3, 8, X.shape[1])
+    assert np.abs(model.fresh(schedule="constant").learn_many(unscaled, y).scores).max() < 100
 
 
 def scikit_learns(kind, settings):

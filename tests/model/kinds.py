@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import onlinelin as ol
-from onlinelin.features import BagOfWords, Hasher, Pipeline, Standardizer
+from onlinelin.features import BagOfWords, Cells, Core, Hasher, Pipeline, Squasher, Standardizer
 from tests.zoo import GAUSSIAN, Counting, Relaxation, Scaled, laplacian
 
 OWN = {"rule": [Relaxation, Counting], "transform": Scaled, "kernel": laplacian}
@@ -19,6 +19,7 @@ class Kind(NamedTuple):
     row: Callable
     """(random generator, round) -> an example."""
     bad_row: object
+    has_many_classes: bool = False
 
     def examples(self, rng, start, n):
         X = [self.row(rng, t) for t in range(start, start + n)]
@@ -29,7 +30,8 @@ class Kind(NamedTuple):
             return [f"tag{rng.integers(2 + t // 20)}" for _ in x]
         if self.model.task == "regression":
             return float(rng.normal())
-        return f"class{rng.integers(2 + t // 15)}" if self.model.task == "multiclass" else int(rng.integers(2))
+        has_many = self.has_many_classes or self.model.task == "multiclass"
+        return f"class{rng.integers(2 + t // 15)}" if has_many else int(rng.integers(2))
 
 
 def named(rng, t):
@@ -46,6 +48,15 @@ def text(rng, t):
 
 def sentence(rng, t):
     return [list(named(rng, t)) for _ in range(rng.integers(1, 4))]
+
+
+def viewed(m):
+    return [
+        Pipeline(Squasher(), m(covariance="diagonal")),
+        Pipeline(Squasher(), m(covariance="diagonal", variance=0.1)),
+        Pipeline(Core(), m(covariance="full")),
+        Pipeline([Core(), Cells()], m(covariance="diagonal")),
+    ]
 
 
 NAN_BY_NAME = {"never seen": 1.0, "f0": np.nan}
@@ -66,6 +77,10 @@ KINDS = {
     "hashed": Kind(Pipeline([Standardizer(), Hasher(4)], ol.Perceptron()), named, NAN_BY_NAME),
     "text": Kind(Pipeline(BagOfWords(2), ol.Perceptron()), text, 7),
     "own-transform": Kind(Pipeline([Scaled(), Standardizer()], ol.Perceptron()), named, NAN_BY_NAME),
+    "any-classes": Kind(ol.AnyClasses(), named, NAN_BY_NAME, has_many_classes=True),
+    "committee": Kind(ol.Committee([ol.FTRL(), Pipeline(Hasher(4), ol.SGD("logistic"))]), named, NAN_BY_NAME),
+    "viewed-classes": Kind(ol.Committee(viewed(lambda **k: ol.AnyClasses(ol.Kalman(**k)))), named, NAN_BY_NAME, True),
+    "viewed-regressor": Kind(ol.Committee(viewed(lambda **k: ol.KalmanRegressor(**k))), dense, NAN_BY_PLACE),
     "tagger": Kind(ol.StructuredPerceptron(), sentence, [["never seen"], [7]]),
 }
 EACH_KIND = [

@@ -26,6 +26,15 @@ COUNTERS = {
     "known": 0,  # the labels met: a bit for each side, or the number of classes
 }
 _REGISTERS = {"rounds": 0.0, "updates": 0.0, "radius_squared": 0.0, "infeasible": 0.0}
+_SETTINGS = {
+    "constants": 0,
+    "most_classes": 2**62,  # past this many, it abstains: all scores are zero
+}
+
+
+@jitable
+def _one_output(known: int) -> int:
+    return 1
 
 
 class Parts(NamedTuple):
@@ -49,9 +58,11 @@ class Moves(NamedTuple):
 class Head(Part):
     build: Callable[[Parts], Moves]
     has_many_outputs: bool = False
+    count_outputs: Compiled = _one_output
+    """(the ledger's `known`) -> how many scores a row gets. Python can call it too."""
     ledger: Mapping[str, float] = field(default_factory=COUNTERS.copy)
     registers: Mapping[str, float] = field(default_factory=_REGISTERS.copy)
-    settings: Mapping[str, float] = field(default_factory=lambda: {"constants": 0})
+    settings: Mapping[str, float] = field(default_factory=_SETTINGS.copy)
 
 
 @cache
@@ -83,6 +94,7 @@ def stepper(parts: Parts) -> Compiled:
     keep_attributes = parts.rule.keep
     apply = parts.space.apply
     follow = parts.observer.follow
+    is_always_due = parts.space.follows_every_row
 
     @jitable
     def take(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
@@ -90,7 +102,7 @@ def stepper(parts: Parts) -> Compiled:
         own.radius_squared = max(own.radius_squared, x_squared)
         keep_attributes(state.attributes, k)
         follow(state, k, row, step)
-        if step.gain != 0.0 or step.keep != 1.0 or step.limit != math.inf or step.precision != 0.0:
+        if is_always_due or step.gain != 0.0 or step.keep != 1.0 or step.limit != math.inf or step.precision != 0.0:
             apply(state, k, row, step, score, x_squared)
         if step.is_update:
             own.updates += 1

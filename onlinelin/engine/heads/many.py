@@ -25,6 +25,21 @@ def judge(scores: Floats, known: int, label: int) -> tuple[int, float]:
     return best(scores, known, -1), lead if label < known else min(lead, 0.0)
 
 
+@jitable
+def set_pending(work: Floats, k: int, step: Step) -> None:
+    work[GAIN, k] = step.gain
+    work[KEEP, k] = step.keep
+    work[LIMIT, k] = step.limit
+    work[PRECISION, k] = step.precision
+    work[FLAGS, k] = step.is_update + 2.0 * step.is_infeasible
+
+
+@jitable
+def pending(work: Floats, k: int) -> Step:
+    flags = work[FLAGS, k]
+    return Step(work[GAIN, k], work[KEEP, k], work[LIMIT, k], work[PRECISION, k], flags > 0, flags > 1)
+
+
 def _frame(parts: Parts, plan_steps: Compiled, take_steps: Compiled) -> Moves:
     """Make the moves of a round with several classes, around a head's own two functions.
 
@@ -49,7 +64,7 @@ def _frame(parts: Parts, plan_steps: Compiled, take_steps: Compiled) -> Moves:
         if not is_finite(squared):
             return BAD_VALUE, (PASS, 0.0)
         for k in range(n_classes):
-            work[SHOWN, k] = deploy(state, k, row, work[RAW, k])
+            work[SHOWN, k] = deploy(state, k, row, work[RAW, k], 0.0)
             if not is_finite(work[RAW, k]):
                 return DIVERGED, (PASS, 0.0)
         for k in range(len(opinion)):
@@ -96,11 +111,7 @@ def _one_vs_rest(parts: Parts) -> Moves:
             step = directed(step, sign, step.precision)
             if cause or not stays_finite(state, k, row, step):
                 return cause if cause else DIVERGED, PASS, 0.0
-            work[GAIN, k] = step.gain
-            work[KEEP, k] = step.keep
-            work[LIMIT, k] = step.limit
-            work[PRECISION, k] = step.precision
-            work[FLAGS, k] = step.is_update + 2.0 * step.is_infeasible
+            set_pending(work, k, step)
             updated |= step.is_update
         return 0, Step(0.0, 1.0, math.inf, 0.0, updated, False), 0.0
 
@@ -108,9 +119,7 @@ def _one_vs_rest(parts: Parts) -> Moves:
     def take_steps(state: State, row: Row, n_classes: int, summary: Step, total: float) -> None:
         work = state.work
         for k in range(n_classes):
-            flags = work[FLAGS, k]
-            step = Step(work[GAIN, k], work[KEEP, k], work[LIMIT, k], work[PRECISION, k], flags > 0, flags > 1)
-            take(state, k, row, step, work[RAW, k], work[LENGTH, k])
+            take(state, k, row, pending(work, k), work[RAW, k], work[LENGTH, k])
 
     return _frame(parts, plan_steps, take_steps)
 
@@ -182,9 +191,14 @@ def _joint(share_out: Compiled, parts: Parts) -> Moves:
     return _frame(parts, plan_steps, take_steps)
 
 
-_many = partial(Head, has_many_outputs=True, work_rows=FLAGS + 1)
+@jitable
+def _one_for_each(known: int) -> int:
+    return known
+
+
+many = partial(Head, has_many_outputs=True, count_outputs=_one_for_each, work_rows=FLAGS + 1)
 _ACROSS_CLASSES = frozenset({"keep", "precision", "feature_rule"})  # each class keeps only its own norm
 
-ONE_VS_REST = _many(build=_one_vs_rest)
-JOINT = _many(build=partial(_joint, _best_rival), honours=_ACROSS_CLASSES)
-SOFTMAX = _many(build=partial(_joint, _soft_rival), honours=_ACROSS_CLASSES)
+ONE_VS_REST = many(build=_one_vs_rest)
+JOINT = many(build=partial(_joint, _best_rival), honours=_ACROSS_CLASSES)
+SOFTMAX = many(build=partial(_joint, _soft_rival), honours=_ACROSS_CLASSES)

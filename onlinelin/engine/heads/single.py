@@ -26,7 +26,7 @@ def tally_side(ledger: Any, score: float, side: int, weight: float, updated: boo
     return tally(ledger, guess, side, (2.0 * side - 1.0) * score, weight, updated)
 
 
-def _proposer(parts: Parts, classifies: bool) -> Compiled:
+def proposer(parts: Parts, classifies: bool) -> Compiled:
     decide = decider(parts)
     prepare = parts.space.prepare
     score = parts.space.score
@@ -43,7 +43,7 @@ def _proposer(parts: Parts, classifies: bool) -> Compiled:
         sign = 2.0 * target - 1.0 if classifies else 1.0
         margin = sign * raw if classifies else raw - target
         x_squared = length(state, 0, row, squared, margin)
-        shown = deploy(state, 0, row, raw)
+        shown = deploy(state, 0, row, raw, x_squared)
         if len(opinion):
             opinion[0] = shown
         if weight == 0.0:
@@ -73,10 +73,10 @@ def _binary(parts: Parts) -> Moves:
             ledger.base_errors += side_of(raw, ledger.known) != side
         return tally_side(ledger, shown, side, weight, step.is_update), shown
 
-    return Moves(_proposer(parts, classifies=True), commit)
+    return Moves(proposer(parts, classifies=True), commit)
 
 
-def _regression(parts: Parts) -> Moves:
+def regression(parts: Parts) -> Moves:
     take = stepper(parts)
 
     @jitable
@@ -86,8 +86,8 @@ def _regression(parts: Parts) -> Moves:
             take(state, 0, row, step, raw, x_squared)
         return tally(state.ledger[0], 0, 0, 1.0, weight, step.is_update), shown
 
-    return Moves(_proposer(parts, classifies=False), commit)
+    return Moves(proposer(parts, classifies=False), commit)
 
 
 BINARY = Head(build=_binary)
-REGRESSION = Head(build=_regression)
+REGRESSION = Head(build=regression)

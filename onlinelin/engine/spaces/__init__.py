@@ -55,4 +55,6 @@ class Space(Part):
     add: Compiled | None = None
     """(state, k, plane, row, gain): add the row to another plane, for an observer."""
     is_second_order: bool = False
+    follows_every_row: bool = False
+    """Whether `apply` must be called even for a step that does nothing."""
     honours: frozenset[str] = frozenset()

@@ -1,4 +1,4 @@
-"""Weights with a covariance Q, which starts as the identity: a step moves along Qx and shrinks Q."""
+"""Weights with a covariance Q, which starts diagonal: a step moves along Qx and shrinks Q."""
 
 import math
 from dataclasses import replace
@@ -12,10 +12,16 @@ from onlinelin.engine.spaces.euclidean import no_scale, plain_score
 from onlinelin.engine.state import FIRST, Floats, State
 from onlinelin.engine.step import Step
 from onlinelin.jit.compiler import integer, jitable
-from onlinelin.jit.primitives import accumulate, inner
+from onlinelin.jit.primitives import span
+from onlinelin.jit.simd import dense_add, dense_dot
 
 WEIGHTS, VARIANCES = 0, 1
-ROOT = 1  # row j of the square root is plane ROOT + j
+_SETTINGS = {
+    "passive_above": math.inf,  # xᵀQx is costly, and is not computed for a larger margin
+    "prior": 1.0,  # a feature's first variance
+    "constant_prior": 1.0,
+    "drift": 0.0,  # what a diagonal variance regains whenever its feature is met
+}
 
 
 @over_row
@@ -25,12 +31,14 @@ def _variance(j: int, value: float, variances: Floats) -> tuple[float, float]:
 
 @over_row
 def _shrink(j: int, value: float, args: Any) -> tuple[float, float]:
-    w, variances, gain, precision, total, damping = args
+    w, variances, gain, precision, total, damping, drift = args
     direction = variances[j] * value
     w[j] += gain * direction
     # The diagonal of Q − β·Qx(Qx)ᵀ, in a form that rounding cannot take to zero or below.
     others = total - direction * value
-    variances[j] *= (1.0 + precision * (others if others > 0.0 else 0.0)) * damping if value != 0.0 else 1.0
+    old = variances[j]
+    new = old * ((1.0 + precision * (others if others > 0.0 else 0.0)) * damping) + drift
+    variances[j] = new if value != 0.0 else old
     return 0.0, 0.0
 
 
@@ -43,12 +51,20 @@ def _diagonal_length(state: State, k: int, row: Row, squared: float, margin: flo
 def _diagonal_apply(state: State, k: int, row: Row, step: Step, score: float, variance: float) -> None:
     planes = state.table[k]
     damping = 1.0 / (1.0 + step.precision * variance)
-    _shrink(row, (planes[WEIGHTS], planes[VARIANCES], step.gain, step.precision, variance, damping))
+    drift = state.ledger[0].drift
+    _shrink(row, (planes[WEIGHTS], planes[VARIANCES], step.gain, step.precision, variance, damping, drift))
+
+
+def _first_variances(state: State, outputs: slice, columns: slice) -> None:
+    ledger = state.ledger[0]
+    state.table[outputs, VARIANCES, columns] = ledger["prior"]
+    state.table[outputs, VARIANCES, columns.start : FIRST] = ledger["constant_prior"]
 
 
 DIAGONAL = Space(
-    planes={"weights": 0.0, "variances": 1.0},
-    settings={"passive_above": math.inf},  # xᵀQx is costly, and is not computed for a larger margin
+    planes={"weights": 0.0, "variances": 0.0},
+    settings=_SETTINGS,
+    initialise=_first_variances,
     honours=frozenset({"precision"}),
     score=plain_score,
     apply=_diagonal_apply,
@@ -60,11 +76,17 @@ DIAGONAL = Space(
 
 @jitable
 def _reach(state: State, k: int, row: Row) -> int:
-    """Return the column past which S is still the identity. Unlike the width, it does not depend on batching."""
+    """Return the column past which S is still diagonal. Unlike the width, it does not depend on batching."""
     reach = max(int(state.registers[k].reach), FIRST)
     for position in range(len(row.values)):
         reach = max(reach, integer(entry(row, position)[0]) + 1)
     return reach
+
+
+@jitable
+def first_root(state: State) -> int:
+    """Return the plane that holds row 0 of S. The others follow it."""
+    return state.table.shape[1] - state.table.shape[2]
 
 
 @jitable
@@ -73,35 +95,44 @@ def _full_length(state: State, k: int, row: Row, squared: float, margin: float) 
     if margin > state.ledger[0].passive_above:
         return 0.0
     reach = _reach(state, k, row)
-    projection = state.scratch[k]
+    root = first_root(state)
+    projection = span(state.scratch[k], 0, reach)
     for j in range(reach):
         projection[j] = 0.0
     for position in range(-row.constants, len(row.values)):
         j, value = entry(row, position)
         if value != 0.0:
-            accumulate(projection, value, state.table[k, ROOT + integer(j)], reach)
-    return inner(projection, projection, reach)
+            dense_add(span(state.table[k, root + integer(j)], 0, reach), projection, value)
+    return dense_dot(projection, projection)[1]
+
+
+@jitable
+def move_along_projection(state: State, k: int, reach: int, gain: float, precision: float, variance: float) -> None:
+    """w += gain·Qx and Q⁻¹ += precision·xxᵀ, given Sᵀx in the scratch space."""
+    w = state.table[k, WEIGHTS]
+    projection = span(state.scratch[k], 0, reach)
+    root = first_root(state)
+    growth = 1.0 + precision * variance
+    shrink = precision / (growth + math.sqrt(growth))
+    for j in range(reach):
+        own = state.table[k, root + j]
+        direction = dense_dot(projection, own)[0]
+        w[j] += gain * direction
+        dense_add(projection, own, -shrink * direction)
 
 
 @jitable
 def _full_apply(state: State, k: int, row: Row, step: Step, score: float, variance: float) -> None:
     reach = _reach(state, k, row)
     state.registers[k].reach = reach
-    w = state.table[k, WEIGHTS]
-    projection = state.scratch[k]
-    growth = 1.0 + step.precision * variance
-    shrink = step.precision / (growth + math.sqrt(growth))
-    for j in range(reach):
-        root = state.table[k, ROOT + j]
-        direction = inner(root, projection, reach)
-        if direction != 0.0:
-            w[j] += step.gain * direction
-            accumulate(root, -shrink * direction, projection, reach)
+    move_along_projection(state, k, reach, step.gain, step.precision, variance)
 
 
-def _identity(state: State, outputs: slice, columns: slice) -> None:
+def _first_roots(state: State, outputs: slice, columns: slice) -> None:
+    ledger = state.ledger[0]
     diagonal = np.arange(state.table.shape[2])[columns]
-    state.table[outputs, ROOT + diagonal, diagonal] = 1.0
+    variances = np.where(diagonal < FIRST, ledger["constant_prior"], ledger["prior"])
+    state.table[outputs, first_root(state) + diagonal, diagonal] = np.sqrt(variances)
 
 
 def _reaches_are_in_range(state: State) -> bool:
@@ -115,7 +146,7 @@ FULL = replace(
     square="root",
     registers={"reach": 0.0},
     has_scratch=True,
-    initialise=_identity,
+    initialise=_first_roots,
     is_sound=_reaches_are_in_range,
     apply=_full_apply,
     length=_full_length,

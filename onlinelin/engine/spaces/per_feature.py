@@ -24,7 +24,7 @@ def _splitter(n_planes: int) -> Compiled:
 
 
 @cache
-def per_feature_space(rule: Rule, is_trusted: bool) -> Space:
+def per_feature_space(rule: Rule, is_trusted: bool, follows_every_row: bool = False) -> Space:
     """A rule that is not trusted is first tried on each feature of the row, in case it gives NaN."""
     feature_rule: Any = rule.move
     draft = rule.draft
@@ -61,13 +61,13 @@ def per_feature_space(rule: Rule, is_trusted: bool) -> Space:
     @jitable
     def apply(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
         shrink(state, k, step.keep)
-        if step.gain != 0.0:
+        if follows_every_row or step.gain != 0.0:
             scale = state.registers[k].scale
             move_all(row, (planes_of(state, k), draft(state.attributes, k), step.gain, scale, 1.0 / scale))
 
     @jitable
     def stays_finite(state: State, k: int, row: Row, step: Step) -> bool:
-        if step.gain == 0.0:
+        if step.gain == 0.0 and not follows_every_row:
             return True
         learner = draft(state.attributes, k)
         scale = state.registers[k].scale * step.keep
@@ -78,5 +78,6 @@ def per_feature_space(rule: Rule, is_trusted: bool) -> Space:
         planes={"weights": 0.0, **{f"feature.{name}": start for name, start in rule.per_feature.items()}},
         honours=SCALED.honours | {"feature_rule"},
         apply=apply,
+        follows_every_row=follows_every_row,
         stays_finite=always_finite if is_trusted else stays_finite,
     )

@@ -1,0 +1,1 @@
+"""The last stage of a committee, which joins its members' opinions."""

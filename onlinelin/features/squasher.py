@@ -1,0 +1,69 @@
+"""A sparse view of a row that is free of its columns' units, for learners that expect values near 1."""
+
+import math
+
+import numpy as np
+
+from onlinelin.data.inputs import Rows
+from onlinelin.engine.batch import Batch, buffer
+from onlinelin.engine.rows import Row, column
+from onlinelin.engine.stage import NO_ROOM, Window
+from onlinelin.engine.state import FIRST, State
+from onlinelin.engine.views import View, ViewMachine, finish, own_column, put
+from onlinelin.features.view import ViewTransform
+from onlinelin.jit.compiler import integer, jitable
+from onlinelin.jit.primitives import bits_of
+
+_COUNT, _TOTAL = range(2)
+
+
+@jitable
+def _octaves(x: float) -> float:
+    """Return log₂(1 + x), drawn as straight lines between the powers of two. A float's bits are just that."""
+    return (bits_of(1.0 + x) - bits_of(1.0)) * 2.0**-52
+
+
+@jitable
+def _write(state: State, row: Row, width: int, out: Window) -> int:
+    if len(row.values) > len(out.values):
+        return NO_ROOM
+    rounds = state.ledger[0].rounds + 1.0
+    end = 0
+    for k in range(len(row.values)):
+        j = own_column(state, row, k)
+        value = np.float64(row.values[k])
+        count = state.table[0, _COUNT, j] + 1.0
+        size = _octaves(abs(value) * count / (state.table[0, _TOTAL, j] + abs(value)))
+        rarity = _octaves(rounds / count)
+        put(out, end, integer(column(row.indices, k)) - FIRST, math.copysign(size * rarity, value))
+        end += value != 0.0
+    finish(out, end, width)
+    return 0
+
+
+@jitable
+def _commit(state: State, row: Row) -> None:
+    state.ledger[0].rounds += 1.0
+    for k in range(len(row.values)):
+        j = column(row.indices, k)
+        state.table[0, _COUNT, j] += row.values[k] != 0.0
+        state.table[0, _TOTAL, j] += abs(np.float64(row.values[k]))
+
+
+_SQUASHED = View(planes={"count": 0.0, "total": 0.0}, ledger={"rounds": 0.0}, write=_write, commit=_commit)
+
+
+class Squasher(ViewTransform):
+    """Replace each value x by ±L(|x|/a)·L(t/c), where L(r) is log₂(1 + r), in straight lines between powers of two.
+
+    Of the t rows so far, this one included, c have a non-zero in x's column, and a is the mean size of those. So an
+    outlier counts only by its logarithm, and a rare word counts for more than a common one. Zeros stay zero.
+    """
+
+    _is_by_column = True
+
+    def _view(self) -> tuple[View, dict[str, float]]:
+        return _SQUASHED, {}
+
+    def _room_for(self, rows: Rows, machine: ViewMachine, is_learning: bool) -> Batch:
+        return buffer(rows.batch.longest, rows.batch.width, is_sparse=True)
