@@ -19,6 +19,7 @@ from onlinelin.errors import InputError
 from onlinelin.features.view import ViewTransform
 from onlinelin.jit.compiler import integer, jitable
 from onlinelin.jit.primitives import scramble, span
+from onlinelin.jit.simd import LANES, shift_in
 from onlinelin.model.parameters import Seed
 
 N_CODES = 128
@@ -59,12 +60,12 @@ def _write(state: State, row: Row, width: int, out: Window) -> int:
     for run in range(N_CODES // RUN):
         codes = span(out.indices, run * RUN, RUN)
         for lane in range(RUN):
-            codes[lane] = (run * RUN + lane) << N_BITS
+            codes[lane] = run * RUN + lane
         for bit in range(N_BITS):
             own = cuts[run * N_BITS + bit]
-            values = span(ring, integer(own[RUN] * used), RUN)
-            for lane in range(RUN):
-                codes[lane] += np.uint32(values[lane] > own[lane]) << np.uint32(bit)
+            start = integer(own[RUN] * used)
+            for lane in range(0, RUN, LANES):
+                shift_in(span(codes, lane, LANES), span(ring, start + lane, LANES), span(own, lane, LANES))
     finish(out, N_CODES, _WIDTH)
     return 0
 

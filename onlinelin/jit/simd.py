@@ -161,6 +161,23 @@ def sparse_dots(typing: Any, values: Any, indices: Any, table: Any, out: Any) ->
 
 
 @instruction
+def shift_in(typing: Any, codes: Any, values: Any, thresholds: Any) -> Any:
+    """codes[k] = 2·codes[k] + [values[k] > thresholds[k]], for eight uint32 codes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words, *compared = _arrays(context, builder, signature, args)
+        left, right = (_Lanes(builder).load(array.data, _INDEX(0), None, ir.DoubleType()) for array in compared)
+        kind = ir.VectorType(cgutils.int32_t, LANES)
+        address = builder.bitcast(words.data, kind.as_pointer())
+        old = builder.load(address, align=1, typ=kind)
+        bits = builder.zext(builder.fcmp_ordered(">", left, right), kind)
+        builder.store(builder.add(builder.add(old, old), bits), address, align=1)
+        return context.get_dummy_value()
+
+    return types.none(codes, values, thresholds), emit
+
+
+@instruction
 def copy_tile(typing: Any, source: Any, target: Any, i: Any, j: Any) -> Any:
     """target[i : i + 8, j : j + 8] = source[i : i + 8, j : j + 8], from contiguous columns to contiguous float64 rows.
 

@@ -87,7 +87,7 @@ def test_cells_are_the_codes_of_their_cuts():
     for code in range(N_CODES):
         own = cuts[code // RUN]
         columns = ((own[:, RUN] * 5).astype(int) + code % RUN) % 5
-        expected[:, code] = code * 2**N_BITS + (X[:, columns] > own[:, code % RUN]) @ 2 ** np.arange(N_BITS)
+        expected[:, code] = code * 2**N_BITS + (X[:, columns] > own[:, code % RUN]) @ 2 ** np.arange(N_BITS)[::-1]
     rows = learnt(Cells(3), X).transform_many(X)
     assert_array_equal(rows.indices.reshape(expected.shape), expected)
     assert_allclose(rows.power(2).sum(axis=1), 1)

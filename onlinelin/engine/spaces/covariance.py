@@ -107,14 +107,15 @@ def _full_length(state: State, k: int, row: Row, squared: float, margin: float) 
 
 
 @jitable
-def move_along_projection(state: State, k: int, reach: int, gain: float, precision: float, variance: float) -> None:
-    """w += gain·Qx and Q⁻¹ += precision·xxᵀ, given Sᵀx in the scratch space."""
+def move_along(
+    state: State, k: int, projection: Floats, n_moved: int, gain: float, precision: float, variance: float
+) -> None:
+    """w += gain·Qx and Q⁻¹ += precision·xxᵀ for the first columns, given the projection Sᵀx."""
     w = state.table[k, WEIGHTS]
-    projection = span(state.scratch[k], 0, reach)
     root = first_root(state)
     growth = 1.0 + precision * variance
     shrink = precision / (growth + math.sqrt(growth))
-    for j in range(reach):
+    for j in range(n_moved):
         own = state.table[k, root + j]
         direction = dense_dot(projection, own)[0]
         w[j] += gain * direction
@@ -125,7 +126,9 @@ def move_along_projection(state: State, k: int, reach: int, gain: float, precisi
 def _full_apply(state: State, k: int, row: Row, step: Step, score: float, variance: float) -> None:
     reach = _reach(state, k, row)
     state.registers[k].reach = reach
-    move_along_projection(state, k, reach, step.gain, step.precision, variance)
+    # Only a view that has given up makes a dense row with no columns, and it will never use its old ones again.
+    n_moved = FIRST if row.indices is None and not len(row.values) else reach
+    move_along(state, k, span(state.scratch[k], 0, reach), n_moved, step.gain, step.precision, variance)
 
 
 def _first_roots(state: State, outputs: slice, columns: slice) -> None:

@@ -11,10 +11,11 @@ from typing import Any
 from onlinelin.engine.rows import Row, entry, first_over_row, over_row
 from onlinelin.engine.rule import Rule
 from onlinelin.engine.spaces import Space
-from onlinelin.engine.spaces.covariance import FULL, WEIGHTS, first_root, move_along_projection
+from onlinelin.engine.spaces.covariance import FULL, WEIGHTS, first_root, move_along
 from onlinelin.engine.spaces.per_feature import per_feature_space
 from onlinelin.engine.state import FIRST, State
 from onlinelin.jit.compiler import integer, jitable
+from onlinelin.jit.primitives import span
 
 REACH = 3.0
 SMALLEST_RANGE = 1e-100
@@ -83,11 +84,12 @@ def widen(state: State, row: Row) -> bool:
             # The observation is of size·wⱼ, which keeps the numbers near 1 in any units.
             size = math.sqrt((new - old) / prior) * math.sqrt(new + old)
             variance = 0.0
-            for i in range(max(reach, j + 1)):
-                state.scratch[0, i] = size * planes[root + j, i]
-                variance += state.scratch[0, i] ** 2
+            projection = span(state.scratch[0], 0, max(reach, j + 1))
+            for i in range(len(projection)):
+                projection[i] = size * planes[root + j, i]
+                variance += projection[i] ** 2
             gain = -size * planes[WEIGHTS, j] / (1.0 + variance)
-            move_along_projection(state, 0, max(reach, j + 1), gain, 1.0, variance)
+            move_along(state, 0, projection, len(projection), gain, 1.0, variance)
     return has_grown
 
 
