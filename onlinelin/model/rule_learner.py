@@ -71,7 +71,7 @@ class RuleLearner(Learner):
     @property
     def takes_weights(self) -> bool:
         rule = type(self).rule
-        return self._weighs() if is_built_in(rule) else "weight" in names_in(rule)
+        return "weight" in _names(rule) and (self._weighs() or not is_built_in(rule))
 
     def _check(self) -> None:
         name = type(self).__name__
