@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from onlinelin.engine.kernel.eviction import AT_RANDOM
+from onlinelin.engine.kernel.eviction import AT_RANDOM, Eviction
 from onlinelin.engine.machine import Design
 from onlinelin.engine.spaces.kernel import kernel_space
 from onlinelin.engine.state import Floats
@@ -159,8 +159,20 @@ def require_kernel(kernel: Any) -> None:
     require(is_kernel, f"kernel must be like kernels.RBF(gamma), or a function k(A, B), not {kernel!r}")
 
 
+def require_optional(kernel: Any, budget: int | None = None) -> None:
+    if kernel is not None:
+        require_kernel(kernel)
+    require(kernel is not None or budget is None, "a budget limits a kernel's stored examples, but there is no kernel")
+
+
 def kernelised(
-    design: Design, kernel: KernelLike, *, budget: int | None = None, seed: int = 0, merges: bool = True
+    design: Design,
+    kernel: KernelLike,
+    *,
+    budget: int | None = None,
+    seed: int = 0,
+    merges: bool = True,
+    eviction: Eviction = AT_RANDOM,
 ) -> Design:
     """Return the same rule in the kernel's space."""
     tracks_norm = bool(design.needs & {"keep", "limit", "w_squared"})
@@ -168,7 +180,7 @@ def kernelised(
     value = kernel._value() if isinstance(kernel, Kernel) else _product
     shape = {} if callable(kernel) else {name: getattr(kernel, name, 0.0) for name in ("gamma", "coef0")}
     return design.but(
-        space=kernel_space(value, AT_RANDOM, tracks_norm, merges),
+        space=kernel_space(value, eviction, tracks_norm, merges),
         settings={**shape, "budget": budget or 0, "seed": seed},
         has_kernel=True,
         has_weights=isinstance(kernel, Linear),

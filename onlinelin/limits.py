@@ -10,7 +10,10 @@ MAX_CLASSES = 100_000
 """Classes of a multiclass learner."""
 
 MAX_FULL_COVARIANCE = 5_000
-"""Features under a full covariance, whose matrix then takes 200 MB."""
+"""Features under a full covariance, or examples that a Projectron stores, whose matrix then takes 200 MB."""
+
+MAX_FREQUENCIES = 2**27
+"""Features × frequencies of `features.Fourier` (1 GiB)."""
 
 MAX_GRAPH_VERTICES = 20_000
 """Vertices of a graph kernel, whose matrix then takes 3.2 GB."""

@@ -4,8 +4,11 @@ from onlinelin import catalog, kernels, links, losses
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.engine.step import PASS, Feature, Round, Step, decay, step
 from onlinelin.errors import DivergenceError, FileError, InputError, OnlinelinError, ParameterError, TooWideError
+from onlinelin.learners.accelerated import AcceleratedPerceptron
 from onlinelin.learners.alma import ALMA
+from onlinelin.learners.bounded_kernels import Forgetron, Projectron
 from onlinelin.learners.committee import Committee
+from onlinelin.learners.experts import ExponentiatedGradient, Hedge, WeightedMajority
 from onlinelin.learners.ftrl import FTRL
 from onlinelin.learners.kalman import Kalman, KalmanRegressor
 from onlinelin.learners.linear_threshold import (
@@ -28,6 +31,8 @@ from onlinelin.learners.perceptron import (
 from onlinelin.learners.romma import ROMMA
 from onlinelin.learners.second_order import AROW, SCW, SecondOrderPerceptron
 from onlinelin.learners.sgd import SGD, SGDRegressor
+from onlinelin.learners.shifting import ShiftingPerceptron
+from onlinelin.learners.strategic import StrategicPerceptron
 from onlinelin.learners.structured import StructuredPerceptron
 from onlinelin.model.base import Model
 from onlinelin.model.component import per_feature, state
@@ -44,13 +49,17 @@ __all__ = [
     "ROMMA",
     "SCW",
     "SGD",
+    "AcceleratedPerceptron",
     "AnyClasses",
     "BalancedWinnow",
     "Classifier",
     "Committee",
     "DivergenceError",
+    "ExponentiatedGradient",
     "Feature",
     "FileError",
+    "Forgetron",
+    "Hedge",
     "InputError",
     "Kalman",
     "KalmanRegressor",
@@ -71,15 +80,19 @@ __all__ = [
     "Pegasos",
     "Perceptron",
     "PocketPerceptron",
+    "Projectron",
     "Regressor",
     "Round",
     "SGDRegressor",
     "SecondOrderPerceptron",
+    "ShiftingPerceptron",
     "Step",
+    "StrategicPerceptron",
     "StructuredPerceptron",
     "TooWideError",
     "Trace",
     "VotedPerceptron",
+    "WeightedMajority",
     "Winnow",
     "decay",
     "kernels",

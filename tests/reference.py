@@ -183,7 +183,7 @@ def pegasos(X, y, l2, project):
     return w
 
 
-def sgd(X, y, slope, rate, schedule="constant", l2=0.0):
+def sgd(X, y, slope, rate, schedule="constant", l2=0.0, largest=math.inf):
     """`slope(score, label)` is the loss's derivative in the score."""
     w, history, radius = np.zeros(X.shape[1]), np.zeros(X.shape[1]), 0.0
     for t, (x, label) in enumerate(zip(X, y, strict=True), 1):
@@ -195,6 +195,7 @@ def sgd(X, y, slope, rate, schedule="constant", l2=0.0):
             w = (1 - eta * l2 / math.sqrt(t)) * w - eta * gradient / np.sqrt(np.where(history, history, 1))
         else:
             w = (1 - eta * l2) * w - eta * gradient
+        w = w / max(1, np.linalg.norm(w) / largest)
     return w
 
 
@@ -342,6 +343,107 @@ def scw(X, y, variant, C, eta, diagonal):
         return alpha, alpha * phi / (s + alpha * v * phi)
 
     return _gaussian_learner(X, y, sizes, diagonal)
+
+
+def shifting_perceptron(X, y, decay):
+    w, k = np.zeros(X.shape[1]), 0
+    for x, label in zip(X, y, strict=True):
+        fires = label * (w @ x) <= 0
+        yield w @ x, fires
+        if fires:
+            w, k = w - decay / (decay + k) * w + label * x, k + 1
+    return w
+
+
+def accelerated_perceptron(X, y, rho):
+    w = v = np.zeros(X.shape[1])
+    kappa = radius = 0.0
+    for z, label in zip(X * y[:, None], y, strict=True):
+        kappa, radius = (1 / rho + math.sqrt(1 / rho**2 + 4 * kappa**2)) / 2, max(radius, z @ z)
+        between, eta = w + (v - w) / (rho * kappa), 1 / (2 * rho * radius)
+        gradient = -2 * max(0, 1 - between @ z) * z
+        yield label * w @ z, gradient.any()
+        w, v = between - eta * gradient, v - kappa * eta * gradient
+    return w
+
+
+def strategic_perceptron(X, y, reach):
+    w = np.zeros(X.shape[1])
+    for x, label in zip(X, y, strict=True):
+        unit = w / (np.linalg.norm(w) or 1)
+        is_on_the_line = abs(unit @ x - reach) < 1e-9
+        fires = (not w.any() or is_on_the_line or unit @ x > reach) != (label > 0)
+        yield w @ x - reach * np.linalg.norm(w), fires
+        if fires:
+            w = w + label * (x - reach * unit if is_on_the_line else x)
+    return w
+
+
+def weighted_majority(X, y, beta):
+    w = np.ones(X.shape[1])
+    for votes, label in zip(np.where(X > 0, 1, -1), y, strict=True):
+        yield math.fsum(w * votes) / w.sum(), True
+        w = np.where(votes == label, w, beta * w)
+    return w / w.sum()
+
+
+def hedge(X, y, rate, share, power):
+    p = np.full(X.shape[1], 1 / X.shape[1])
+    for forecasts, outcome in zip(X, y, strict=True):
+        yield p @ forecasts, True
+        p = p * np.exp(-rate * abs(forecasts - outcome) ** power)
+        p = (1 - share) * p / p.sum() + share / len(p)
+    return p
+
+
+def exponentiated_gradient(X, y, rate):
+    w, spread = np.full(X.shape[1], 1 / X.shape[1]), 0.0
+    for x, label in zip(X, y, strict=True):
+        yield w @ x, True
+        spread = max(spread, np.ptp(x))
+        w = w * np.exp(-(rate or 4 / (3 * spread**2)) * (w @ x - label) * x)
+        w = w / w.sum()
+    return w
+
+
+def signed_exponentiated_gradient(X, y, rate, size):
+    w = yield from exponentiated_gradient(size * np.hstack([X, -X]), y, rate)
+    return size * (w[: X.shape[1]] - w[X.shape[1] :])
+
+
+def forgetron(K, y, budget):
+    """K is the Gram matrix, with no entry over 1."""
+    alpha, stored, mistakes, harm = np.zeros(len(y)), [], 0, 0.0
+    for t, label in enumerate(y):
+        fires = label * (alpha @ K[t]) <= 0
+        yield alpha @ K[t], fires
+        if fires:
+            alpha[t], mistakes = label, mistakes + 1
+            stored.append(t)
+        if len(stored) > budget:
+            r = stored.pop(0)
+            sigma, mu = abs(alpha[r]), y[r] * (alpha @ K[r])
+            a, b, c = sigma**2 - 2 * sigma * mu, 2 * sigma, harm - 15 / 32 * mistakes
+            phi = 1 if a + b + c <= 0 else (-b + math.sqrt(b * b - 4 * a * c)) / (2 * a)
+            harm += a * phi**2 + b * phi
+            alpha *= phi
+            alpha[r] = 0
+
+
+def projectron(K, y, eta, aggressive):
+    alpha, stored = np.zeros(len(y)), []
+    for t, label in enumerate(y):
+        c = np.linalg.solve(K[np.ix_(stored, stored)], K[t, stored])
+        p, score = K[t, stored] @ c, alpha @ K[t]
+        delta, loss = math.sqrt(max(0, K[t, t] - p)), 1 - label * score
+        yield score, loss >= 1 or (aggressive and loss > delta / eta)
+        if loss >= 1 and delta > eta:
+            alpha[t] = label
+            stored.append(t)
+        elif loss >= 1:
+            alpha[stored] += label * c
+        elif aggressive and loss > delta / eta:
+            alpha[stored] += label * min(1, loss / p, 2 * (loss - delta / eta) / p) * c
 
 
 def kernel_features(gram):

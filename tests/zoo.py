@@ -86,6 +86,15 @@ def laplacian(A, B):
     return np.exp(-0.3 * np.abs(A[:, None] - B[None]).sum(axis=2))
 
 
+def wide(X):
+    return gaussian(X, X) ** 0.05
+
+
+def halved_forgetron(X, y):
+    for score, fires in ref.forgetron((gaussian(X, X) + 1) / 2, y, 8):
+        yield 2 * score, fires
+
+
 def normalized_winnow(X, y):
     w = yield from ref.normalized_winnow(np.column_stack([with_one(X), -np.ones(len(X))]), y, 0.3)
     return np.append(w[:-2], w[-2] - w[-1])
@@ -168,6 +177,7 @@ class Scaled(ol.features.Transform):
 
 
 CUBIC, GAUSSIAN, THREE = kernels.Polynomial(3, gamma=0.5, coef0=2), kernels.RBF(0.3), {"classes": (0, 1, 2)}
+WIDE = kernels.RBF(0.3 * 0.05)
 
 ZOO = {
     "perceptron": Specimen(ol.Perceptron(), linear(ref.perceptron)),
@@ -179,6 +189,18 @@ ZOO = {
     "polynomial": Specimen(ol.KernelPerceptron(CUBIC), in_kernel(cubic, ref.perceptron)),
     "averaged-rbf": Specimen(ol.KernelPerceptron(GAUSSIAN, average=True), in_kernel(gaussian, ref.averaged_perceptron)),
     "own-kernel": Specimen(ol.KernelPerceptron(laplacian), in_kernel(laplacian, ref.perceptron)),
+    "shifting": Specimen(ol.ShiftingPerceptron(2.5), linear(ref.shifting_perceptron, 2.5)),
+    "accelerated": Specimen(ol.AcceleratedPerceptron(4.0), linear(ref.accelerated_perceptron, 4.0)),
+    "strategic": Specimen(ol.StrategicPerceptron(0.2), lambda X, y: ref.strategic_perceptron(X, y, 0.2)),
+    "forgetron": Specimen(ol.Forgetron(GAUSSIAN, 8), halved_forgetron),
+    "projectron": Specimen(ol.Projectron(WIDE, 0.3, True), lambda X, y: ref.projectron(wide(X) + 1, y, 0.3, True)),
+    "weighted-majority": Specimen(
+        ol.WeightedMajority(0.7, n_features=WIDTH), lambda X, y: ref.weighted_majority(X, y, 0.7)
+    ),
+    "hedge": Specimen(ol.Hedge(0.4, 0.01, n_features=WIDTH), lambda X, y: ref.hedge(X, y, 0.4, 0.01, 1)),
+    "signed-gradient": Specimen(
+        ol.ExponentiatedGradient(size=6.0, n_features=WIDTH), linear(ref.signed_exponentiated_gradient, None, 6.0)
+    ),
     "identity-link": Specimen(ol.LinearThreshold(links.Identity()), linear(ref.perceptron)),
     "winnow": Specimen(ol.Winnow(1.5, n_features=WIDTH), lambda X, y: ref.winnow(X, y, 1.5, WIDTH)),
     "normalized-winnow": Specimen(ol.NormalizedWinnow(0.3, n_features=WIDTH), normalized_winnow),
@@ -203,6 +225,11 @@ ZOO = {
     "full-kalman": Specimen(ol.Kalman("full", 2.0), linear(ref.kalman, 2.0, False, 0.0)),
     "decaying-sgd": Specimen(
         ol.SGD("logistic", 0.5, "decaying", 0.1), linear(ref.sgd, logistic_slope, 0.5, "decaying", 0.1)
+    ),
+    "projected-sgd": Specimen(ol.SGD(rate=0.5, radius=1.5), linear(ref.sgd, hinge_slope, 0.5, "constant", 0, 1.5)),
+    "kernel-sgd": Specimen(
+        ol.SGD("logistic", 0.5, l2=0.02, kernel=GAUSSIAN),
+        in_kernel(gaussian, ref.sgd, logistic_slope, 0.5, "constant", 0.02),
     ),
     "adagrad": Specimen(ol.SGD("hinge", 0.5, "adagrad", 0.1), linear(ref.sgd, hinge_slope, 0.5, "adagrad", 0.1)),
     "second-order": Specimen(

@@ -111,7 +111,7 @@ def _prober(rule: Rule) -> Callable[[Floats, Floats], int]:
 
     def probe(numbers: Floats, given: Floats) -> int:
         margin, x_squared, w_squared, t = given[0], given[1], given[2], given[3]
-        step = decide(numbers, 0, Round(margin, x_squared, w_squared, x_squared, 1.0, t, np.floor(t / 2.0)))
+        step = decide(numbers, 0, Round(margin, x_squared, w_squared, x_squared, 1.0, t, np.floor(t / 2.0), 0.0))
         if t < 0.0:  # never, but it must compile
             move(draft(numbers, 0), feature_room())
         return (step.keep != 1.0) + 2 * (step.limit != math.inf) + 4 * (step.precision != 0.0)

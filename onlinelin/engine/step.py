@@ -25,6 +25,8 @@ class Round(NamedTuple):
     """The number of this round, from 1. Rounds of weight 0 are not counted, and never reach the rule."""
     updates: float
     """The number of earlier updates."""
+    x_outside: float = 0.0
+    """For a `Projectron`, the part of `x_squared` that lies outside the span of the stored examples."""
 
 
 class Feature(Protocol):

@@ -2,6 +2,7 @@
 
 from onlinelin.features.cells import Cells
 from onlinelin.features.core import Core
+from onlinelin.features.fourier import Fourier
 from onlinelin.features.hashing import Hasher
 from onlinelin.features.pipeline import Pipeline
 from onlinelin.features.squasher import Squasher
@@ -9,4 +10,4 @@ from onlinelin.features.standardizer import Standardizer
 from onlinelin.features.transform import Transform
 from onlinelin.features.words import BagOfWords
 
-__all__ = ["BagOfWords", "Cells", "Core", "Hasher", "Pipeline", "Squasher", "Standardizer", "Transform"]
+__all__ = ["BagOfWords", "Cells", "Core", "Fourier", "Hasher", "Pipeline", "Squasher", "Standardizer", "Transform"]

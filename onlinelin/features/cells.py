@@ -18,7 +18,7 @@ from onlinelin.engine.views import View, ViewMachine, finish
 from onlinelin.errors import InputError
 from onlinelin.features.view import ViewTransform
 from onlinelin.jit.compiler import integer, jitable
-from onlinelin.jit.primitives import scramble, span
+from onlinelin.jit.primitives import span, uniform_draws
 from onlinelin.jit.simd import LANES, shift_in
 from onlinelin.model.parameters import Seed
 
@@ -84,10 +84,7 @@ _CELLS = View(ledger={"n_used": 0}, is_sound=lambda state: state.ledger["n_used"
 @cache
 def random_cuts(seed: int) -> Floats:
     """Return, for each bit of each run, its thresholds and then where among the columns it starts, from 0 to 1."""
-    count = N_CODES // RUN * N_BITS * (RUN + 1)
-    with np.errstate(over="ignore"):
-        words = scramble(scramble(np.uint64(seed)) + np.arange(count, dtype=np.uint64))
-    cuts = ((words >> np.uint64(12)) + 0.5).reshape(-1, RUN + 1) / 2.0**52
+    cuts = uniform_draws(seed, 0, N_CODES // RUN * N_BITS * (RUN + 1)).reshape(-1, RUN + 1)
     cuts[:, :RUN] = np.vectorize(NormalDist().inv_cdf)(cuts[:, :RUN]).round(9)  # the same on every machine
     return cuts
 

@@ -1,4 +1,4 @@
-"""What Numba lacks: a prefetch, a bare slice, bit casts, and an exponential and a logarithm that vectorise.
+"""What Numba lacks: a prefetch, a bare slice, bit casts, and elementary functions that vectorise.
 
 Numba calls the C library's `exp` one value at a time, which would leave the Winnows and the RBF kernel
 several times behind the Perceptron.
@@ -17,6 +17,8 @@ from onlinelin.jit.compiler import fused, instruction, jitable, reordered
 LN2 = math.log(2.0)
 _EXP_SERIES = tuple(LN2**n / math.factorial(n) for n in range(13, 0, -1))
 _LOG_SERIES = tuple(2.0 / (LN2 * n) for n in range(21, 0, -2))
+_SINE_SERIES = tuple((-1) ** (n // 2) * math.pi**n / math.factorial(n) for n in range(21, 0, -2))
+_COSINE_SERIES = tuple((-1) ** (n // 2) * math.pi**n / math.factorial(n) for n in range(20, -1, -2))
 _ROUNDER = 1.5 * 2.0**52  # adding this leaves the nearest integer in the low bits
 _SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
@@ -151,6 +153,13 @@ def log2(x: float) -> float:
     return value if x >= 2.0**-1022 else -math.inf
 
 
+@fused
+def cosine_and_sine(turns: float) -> tuple[float, float]:
+    rest = turns - np.rint(turns)
+    half_sine = rest * _horner(_SINE_SERIES, rest * rest)
+    return 1.0 - 2.0 * half_sine * half_sine, 2.0 * half_sine * _horner(_COSINE_SERIES, rest * rest)
+
+
 @jitable
 def scramble(seed: Any) -> Any:
     """The SplitMix64 finaliser: a fixed bijection of 64-bit words that looks random."""
@@ -158,6 +167,13 @@ def scramble(seed: Any) -> Any:
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return word ^ (word >> np.uint64(31))
+
+
+def uniform_draws(seed: int, start: int, stop: int) -> Any:
+    """Return part of a seed's sequence of numbers between 0 and 1. Unlike NumPy's, it will never change."""
+    with np.errstate(over="ignore"):
+        words = scramble(scramble(np.uint64(seed)) + np.arange(start, stop, dtype=np.uint64))
+    return ((words >> np.uint64(12)) + 0.5) / 2.0**52
 
 
 FNV_START = 0xCBF29CE484222325

@@ -12,12 +12,13 @@ from onlinelin.errors import require
 from onlinelin.learners.perceptron import MistakeDriven
 from onlinelin.limits import MAX_FEATURES
 from onlinelin.model.parameters import Range
+from onlinelin.model.rule_learner import RuleLearner
 
 Rate = Annotated[float, Range(above=0, at_most=1e100)]
 
 
-class LinkLearner(MistakeDriven):
-    """On a mistake, θ += rate·y·x, and the weights are a link function of θ."""
+class Linked(RuleLearner):
+    """The weights are a link function of θ, the sum of the steps."""
 
     n_features: Annotated[int, Range(at_least=1, at_most=MAX_FEATURES)] | None = field(default=None, kw_only=True)
 
@@ -35,6 +36,10 @@ class LinkLearner(MistakeDriven):
 
     def _new_columns(self) -> Columns:
         return Columns(self.n_features, None if self._can_grow() else type(self).__name__)
+
+
+class LinkLearner(Linked, MistakeDriven):
+    """On a mistake, θ += rate·y·x."""
 
     def _is_symmetric(self) -> bool:
         link, _, threshold = self.general_form(1)

@@ -8,7 +8,6 @@ from onlinelin.engine.heads.head import Head
 from onlinelin.engine.heads.many import JOINT
 from onlinelin.engine.machine import Design
 from onlinelin.engine.step import PASS, Round, Step, step
-from onlinelin.errors import require
 from onlinelin.jit.compiler import jitable
 from onlinelin.model.parameters import Count, NotNegative, Positive, Seed
 from onlinelin.model.rule_learner import Classifier, Regressor, RuleLearner
@@ -69,10 +68,7 @@ class PassiveAggressive(_Variants, Classifier):
 
     def _check(self) -> None:
         super()._check()
-        if self.kernel is not None:
-            kernels.require_kernel(self.kernel)
-        if self.budget is not None:
-            require(self.kernel is not None, "a budget limits a kernel's stored examples, but there is no kernel")
+        kernels.require_optional(self.kernel, self.budget)
 
     def _design(self, width: int) -> Design:
         design = super()._design(width)

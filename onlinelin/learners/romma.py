@@ -60,8 +60,7 @@ class ROMMA(Classifier):
 
     def _check(self) -> None:
         super()._check()
-        if self.kernel is not None:
-            kernels.require_kernel(self.kernel)
+        kernels.require_optional(self.kernel)
 
     def _needs(self) -> frozenset[str]:
         return frozenset({"keep", "limit", "w_squared"})

@@ -5,9 +5,10 @@ The default step is AdaGrad's made free of units, after Ross, Mineiro and Langfo
 
 import math
 from collections.abc import Callable
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Literal
 
-from onlinelin import losses
+from onlinelin import kernels, losses
 from onlinelin.engine.heads.centred import CENTRED
 from onlinelin.engine.heads.head import Head
 from onlinelin.engine.heads.many import JOINT, SOFTMAX
@@ -17,7 +18,7 @@ from onlinelin.engine.step import PASS, Feature, Round, Step, decay, step
 from onlinelin.errors import require
 from onlinelin.jit.compiler import jitable
 from onlinelin.model.component import per_feature, state
-from onlinelin.model.parameters import NotNegative, Positive, require_choice
+from onlinelin.model.parameters import Count, NotNegative, Positive, Seed, require_choice
 from onlinelin.model.rule_learner import Classifier, Regressor, RuleLearner
 
 
@@ -39,7 +40,7 @@ def _plain_step(self: Any, at: Round, slope: float) -> Step:
     gain = -rate * slope
     if not self._given_rate and abs(gain) * at.x_squared > 1.0 + abs(at.margin):
         gain = math.copysign((1.0 + abs(at.margin)) / at.x_squared, gain)
-    return step(gain, keep)
+    return step(gain, keep, self._limit)
 
 
 @jitable
@@ -82,7 +83,12 @@ class _GradientDescent(RuleLearner):
     rate: Positive | None = None
     schedule: Literal["normalised", "constant", "decaying", "adagrad"] | None = None
     l2: NotNegative = 0.0
-    loss_parameter: float | None = None
+    loss_parameter: float | tuple[float, float] | None = None
+    _: KW_ONLY
+    radius: Positive | None = None
+    kernel: kernels.KernelLike | None = None
+    budget: Count | None = None
+    seed: Seed = 0
 
     _last_rate = state()
     _last_l2 = state()
@@ -93,6 +99,7 @@ class _GradientDescent(RuleLearner):
     _squares = per_feature()
     _shrunk_at = per_feature()
 
+    _uses_kernel = True
     _losses: ClassVar[dict[str, losses.Trainable]]
     _has_units: ClassVar[bool]
     """Whether the margin is in the labels' units."""
@@ -103,7 +110,7 @@ class _GradientDescent(RuleLearner):
         super().__post_init__()
 
     def rule(self, at: Round) -> Step:
-        slope = at.weight * self._slope(at.margin, self._loss_parameter)
+        slope = at.weight * self._slope(at.margin, self._first_parameter, self._second_parameter)
         return _normalised_step(self, at, slope) if self._is_normalised else _plain_step(self, at, slope)
 
     def feature_rule(self, feature: Feature) -> None:
@@ -113,12 +120,20 @@ class _GradientDescent(RuleLearner):
             feature.weight += self._last_rate * feature.push / math.sqrt(feature._squares)
 
     @property
-    def _slope(self) -> Callable[[float, float], float]:
+    def _slope(self) -> losses.Slope:
         return self._losses[self.loss].slope
 
     @property
-    def _loss_parameter(self) -> float:
-        return (self._losses[self.loss].default or 0.0) if self.loss_parameter is None else self.loss_parameter
+    def _first_parameter(self) -> float:
+        return self._losses[self.loss].arguments(self.loss_parameter)[0]
+
+    @property
+    def _second_parameter(self) -> float:
+        return self._losses[self.loss].arguments(self.loss_parameter)[1]
+
+    @property
+    def _limit(self) -> float:
+        return self.radius or math.inf
 
     @property
     def _given_rate(self) -> float:
@@ -134,18 +149,23 @@ class _GradientDescent(RuleLearner):
 
     @property
     def _is_normalised(self) -> bool:
-        return self.schedule == "normalised" or (self.schedule is None and self.rate is None)
+        is_left_open = self.schedule is self.rate is self.radius is self.kernel is None
+        return self.schedule == "normalised" or is_left_open
 
     def _check(self) -> None:
         super()._check()
         require_choice("loss", self.loss, self._losses)
-        if self.loss_parameter is not None:
-            trainable = self._losses[self.loss]
-            require(trainable.default is not None, f"the {self.loss} loss takes no loss_parameter")
-            trainable.allowed.require("loss_parameter", self.loss_parameter)
+        self._losses[self.loss].arguments(self.loss_parameter)
+        kernels.require_optional(self.kernel, self.budget)
+        is_plain = not (self._is_adagrad or self._is_normalised)
+        require(
+            is_plain or self.radius is self.kernel is None, "a radius or a kernel needs a constant or decaying step"
+        )
 
     def _needs(self) -> frozenset[str]:
-        return frozenset({"keep"} if self.l2 and not self._is_normalised else ())
+        return frozenset({"keep"} if self.l2 and not self._is_normalised else ()) | (
+            {"limit"} if self.radius else set()
+        )
 
     def _feature_rule(self) -> Callable[..., None] | None:
         if type(self).feature_rule is not _GradientDescent.feature_rule or self._is_adagrad:
@@ -154,6 +174,8 @@ class _GradientDescent(RuleLearner):
 
     def _design(self, width: int) -> Design:
         design = super()._design(width)
+        if self.kernel is not None:
+            return kernels.kernelised(design, self.kernel, budget=self.budget, seed=self.seed)
         if self._feature_rule() is not _normalised_move:
             return design
         space = normalised_space(design.rule, is_trusted=not self._is_overridden())
@@ -167,11 +189,15 @@ class SGD(_GradientDescent, Classifier):
         loss: The name of a margin loss in `onlinelin.losses`.
         rate: η. Under the "normalised" schedule its default is 1. Under the others it is 1/(2R²), for the largest
             ‖x‖ so far, with each step held to moving its own margin m by 1 + |m|; or for AdaGrad, 1/R.
-        schedule: "constant", the default if a rate is given; "decaying", for η/√t; "adagrad", where each feature's
-            η is divided by the root of its summed squared gradients, and the L2 decay is a shared 1 − η·l2/√t; or
-            "normalised", the default otherwise.
+        schedule: "constant", the default if a rate, a radius or a kernel is given; "decaying", for η/√t; "adagrad",
+            where each feature's η is divided by the root of its summed squared gradients, and the L2 decay is a shared
+            1 − η·l2/√t; or "normalised", the default otherwise.
         l2: The weight of ½‖w‖², intercept included.
-        loss_parameter: The second argument of the loss, if it has one.
+        loss_parameter: The loss's parameter if it has one, or a pair if it has two.
+        radius: After each step, scale w down to this norm. It can then follow a target that drifts without end.
+        kernel: One of `onlinelin.kernels`, or your own function `k(A, B)`. It stores each row whose slope is not 0.
+        budget: With a kernel, store at most this many examples, evicting at random.
+        seed: Decides the evictions.
 
     The normalised step is AdaGrad's on each feature divided by its range, which is its largest size so far. It is
     damped so that it moves its own margin by less than 1 + |m|. In a score, a value counts for at most three times
@@ -187,7 +213,9 @@ class SGD(_GradientDescent, Classifier):
     def has_probabilities(self) -> bool:
         return self.loss == "logistic"
 
-    def _joint_head(self) -> Head:
+    def _joint_head(self) -> Head | None:
+        if self.radius:
+            return None
         return SOFTMAX if self.loss == "logistic" else JOINT
 
 
@@ -200,6 +228,7 @@ class SGDRegressor(_GradientDescent, Regressor):
         schedule: As for `SGD`.
         l2: As for `SGD`.
         loss_parameter: Huber's δ, the pinball loss's quantile, or ε.
+        radius: As for `SGD`, and so are `kernel`, `budget` and `seed`.
 
     The normalised step is also free of the labels' units and origin. It is measured in mean errors, it never passes
     the label, and the intercept starts at the first label.

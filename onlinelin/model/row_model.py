@@ -101,6 +101,12 @@ class RowModel(Model):
         """Return whether each class's score is its log-odds against the rest, rather than a term of a softmax."""
         return False
 
+    def _why_it_stops(self) -> str:
+        """Return the cause of a step that cannot be taken."""
+        if isinstance(self.wrapped, RowModel):
+            return self.wrapped._why_it_stops()
+        return "the arithmetic overflows here; scale the features down, or use a smaller step"
+
     def _use_labels(self, labels: Labels) -> None:
         """Share the labels of a committee, which know the same classes."""
         self._labels = labels
@@ -127,8 +133,7 @@ class RowModel(Model):
         if refusal is None:
             return record
         if refusal.cause == DIVERGED:
-            advice = "scale the features down, or use a smaller step"
-            raise DivergenceError(f"the arithmetic overflows here; {advice}", refusal.row)
+            raise DivergenceError(self._why_it_stops(), refusal.row)
         if refusal.cause == UNHONOURED:
             cause = f"the rule's step has a keep, a limit or a precision that {self!r} cannot carry out"
             raise ParameterError(cause, refusal.row)

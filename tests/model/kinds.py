@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import onlinelin as ol
-from onlinelin.features import BagOfWords, Cells, Core, Hasher, Pipeline, Squasher, Standardizer
+from onlinelin.features import BagOfWords, Cells, Core, Fourier, Hasher, Pipeline, Squasher, Standardizer
 from tests.zoo import GAUSSIAN, Counting, Relaxation, Scaled, laplacian
 
 OWN = {"rule": [Relaxation, Counting], "transform": Scaled, "kernel": laplacian}
@@ -81,6 +81,9 @@ KINDS = {
     "committee": Kind(ol.Committee([ol.FTRL(), Pipeline(Hasher(4), ol.SGD("logistic"))]), named, NAN_BY_NAME),
     "viewed-classes": Kind(ol.Committee(viewed(lambda **k: ol.AnyClasses(ol.Kalman(**k)))), named, NAN_BY_NAME, True),
     "viewed-regressor": Kind(ol.Committee(viewed(lambda **k: ol.KalmanRegressor(**k))), dense, NAN_BY_PLACE),
+    "fourier": Kind(Pipeline(Fourier(0.2, 8), ol.Perceptron()), dense, NAN_BY_PLACE),
+    "projectron": Kind(ol.OneVsRest(ol.Projectron(GAUSSIAN, 0.8)), named, NAN_BY_NAME),
+    "forgetron": Kind(ol.OneVsRest(ol.Forgetron(GAUSSIAN, 9)), dense, NAN_BY_PLACE),
     "tagger": Kind(ol.StructuredPerceptron(), sentence, [["never seen"], [7]]),
 }
 EACH_KIND = [

@@ -70,13 +70,14 @@ def decider(parts: Parts) -> Compiled:
     """Make `decide(state, k, margin, x_squared, weight) -> (a cause of refusal or 0, the rule's step)`."""
     rule = parts.rule.decide
     norm = parts.space.norm
+    residual = parts.space.residual
     keeps, limits, narrows = (name in parts.honours for name in ("keep", "limit", "precision"))
 
     @jitable
     def decide(state: State, k: int, margin: float, x_squared: float, weight: float) -> tuple[int, Step]:
         own = state.registers[k]
         radius = max(own.radius_squared, x_squared)
-        at = Round(margin, x_squared, norm(state, k), radius, weight, own.rounds + 1.0, own.updates)
+        at = Round(margin, x_squared, norm(state, k), radius, weight, own.rounds + 1.0, own.updates, residual(state, k))
         step = rule(state.attributes, k, at)
         size = step.gain * x_squared * step.gain + abs(step.keep) + step.precision * x_squared
         if not (is_finite(size + abs(margin)) and step.limit >= 0.0 and step.precision * x_squared > -1.0):

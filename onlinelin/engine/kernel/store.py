@@ -63,8 +63,8 @@ def _feature(examples: Floats, row: Row, k: int) -> tuple[float, Floats]:
 
 
 @fused
-def _multiply_matrix(examples: Floats, row: Row, out: Floats, n_slots: int) -> None:
-    """Four features at a time, so that `out` is read and written a quarter as often."""
+def multiply_matrix(examples: Floats, row: Row, out: Floats, n_slots: int) -> None:
+    """out += row·examples. It takes four features at a time, so that `out` is read and written a quarter as often."""
     for k in range(0, len(row.values), 4):
         a, first = _feature(examples, row, k)
         b, second = _feature(examples, row, k + 1)
@@ -87,7 +87,7 @@ def _multiply_stored(examples: Any, row: Any, out: Any, n_slots: Any) -> Any:
                 link = examples.links[position]
 
     if hasattr(examples, "ndim"):
-        return lambda examples, row, out, n_slots: _multiply_matrix(examples, row, out, n_slots)
+        return lambda examples, row, out, n_slots: multiply_matrix(examples, row, out, n_slots)
     return postings
 
 

@@ -42,6 +42,8 @@ class Space(Part):
     """(state, k, row, plain ‖x‖², margin) -> `Round.x_squared`."""
     norm: Compiled = no_norm
     """(state, k) -> `Round.w_squared`."""
+    residual: Compiled = no_norm
+    """(state, k) -> `Round.x_outside`, after `length`."""
     prepare: Compiled = _nothing_to_prepare
     """(state, row): work that all outputs share."""
     stays_finite: Compiled = always_finite

@@ -52,6 +52,7 @@ def _rescale(state: State, k: int, factor: float) -> None:
 def kernel_space(value: Compiled, eviction: Eviction, tracks_norm: bool, merges: bool) -> Space:
     """`value(x·s, ‖x‖², ‖s‖², gamma, coef0)` is the kernel. With `merges`, a repeated example keeps its slot."""
     slot_of = keeper(eviction.make_room, merges)
+    follow = eviction.follow
 
     @fused
     def prepare(state: State, row: Row) -> None:
@@ -74,6 +75,7 @@ def kernel_space(value: Compiled, eviction: Eviction, tracks_norm: bool, merges:
     @jitable
     def add(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
         plane_add(state, k, ALPHA, row, step.gain)
+        follow(state, k, state.ledger[0].slot, step.gain)
 
     @jitable
     def add_and_track(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
@@ -98,8 +100,8 @@ def kernel_space(value: Compiled, eviction: Eviction, tracks_norm: bool, merges:
             own.capped += 1
 
     plain = Space(
-        planes={"alpha": 0.0},
-        ledger=eviction.ledger,
+        planes={"alpha": 0.0, **eviction.planes},
+        registers=eviction.registers,
         settings={**STORE.settings, **eviction.settings, "gamma": 0.0, "coef0": 0.0, "noise": 0.0},
         score=_score,
         apply=add,
