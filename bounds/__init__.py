@@ -5,8 +5,8 @@ from typing import Any
 
 from bounds import streams
 from bounds.checking import Margin, check, margin
-from bounds.falsification import Counterexample, assert_holds, falsify
 from bounds.report import Report, Result
+from bounds.search.falsification import Counterexample, assert_holds, falsify
 from bounds.theorems.mixing import Mixed
 from bounds.verification import verify
 

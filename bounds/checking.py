@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import onlinelin as ol
-from bounds import problem as problems
+from bounds.geometry import problem as problems
+from bounds.geometry.solvers import Floats
 from bounds.inputs import as_codes, as_matrix, as_signs, new_learner
-from bounds.play import play
+from bounds.recording.play import play
+from bounds.recording.run import NotApplicable
 from bounds.report import Report, Result
-from bounds.run import NotApplicable
-from bounds.solvers import Floats
 from bounds.theorem import Theorem, look_up
 from bounds.theorem import theorems as all_theorems
 from bounds.theorems import collins, mixing

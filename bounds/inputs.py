@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 import onlinelin as ol
-from bounds.solvers import Floats, row_squares
+from bounds.geometry.solvers import Floats, row_squares
 
 
 def new_learner(learner: Any) -> Any:

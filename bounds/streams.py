@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from bounds.geometry.solvers import Floats
 from bounds.inputs import new_learner
-from bounds.solvers import Floats
 from onlinelin import ParameterError
 
 Stream = tuple[Any, Any]

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 import onlinelin as ol
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.report import ProofFailure, Result
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
 
 
 class Sides(NamedTuple):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from bounds import search
 from bounds.checking import check
-from bounds.falsification import trials
+from bounds.search import families
+from bounds.search.falsification import trials
 from bounds.theorem import Theorem, theorems
 
 TIGHT = 0.99
@@ -26,7 +26,7 @@ def verify(seed: int = 0, streams: int = 30) -> Iterator[Verdict]:
     """A verdict for each learner of each theorem, on a short search, and for each case that should be tight."""
     for theorem in theorems().values():
         for learner in theorem.learners():
-            results = [result for *_, result in trials(learner, theorem.name, seed, streams, search.SCALES, {})]
+            results = [result for *_, result in trials(learner, theorem.name, seed, streams, families.SCALES, {})]
             yield _verdict(theorem, repr(learner), results, 0.0)
         if case := theorem.tight():
             result = check(*case, theorems=theorem.name)[theorem.name]

@@ -8,7 +8,7 @@ The learners are right, so each violation that this prints is a false alarm. 200
 import sys
 from collections import Counter
 
-from bounds.falsification import trials
+from bounds.search.falsification import trials
 from bounds.theorem import theorems
 
 SCALES = [10.0**power for power in range(-6, 7)]

@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import Any
 
 import onlinelin as ol
-from bounds.potentials import LinkRun
-from bounds.run import Run
-from bounds.solvers import Floats
+from bounds.geometry.potentials import LinkRun
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import Run
 from bounds.theorem import ProofStep, Theorem
 from bounds.theorems._perceptron import is_perceptron
 

@@ -7,8 +7,8 @@ import numpy as np
 
 import onlinelin as ol
 from bounds import streams
-from bounds.run import Run
-from bounds.solvers import Floats
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import Run
 from bounds.theorem import Case, ProofStep, Theorem
 from bounds.theorems._perceptron import starts_at_zero
 

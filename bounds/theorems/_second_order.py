@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 from scipy import linalg
 
-from bounds.problem import dense
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
+from bounds.geometry.problem import dense
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.theorem import ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import hinge_comparator, starts_at_zero
 

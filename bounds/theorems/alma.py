@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 import onlinelin as ol
-from bounds import solvers, streams
-from bounds.potentials import PNorm
-from bounds.problem import Problem, row_norms, scale_rows
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
+from bounds import streams
+from bounds.geometry import solvers
+from bounds.geometry.potentials import PNorm
+from bounds.geometry.problem import Problem, row_norms, scale_rows
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import hinge_comparator, separator, starts_at_zero
 

@@ -6,9 +6,9 @@ import numpy as np
 
 import onlinelin as ol
 from bounds import streams
-from bounds.potentials import Exponential, LinkRun, Simplex, general_form, log_cosh
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
+from bounds.geometry.potentials import Exponential, LinkRun, Simplex, general_form, log_cosh
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.theorem import Case, Sides
 from bounds.theorems._general import GeneralTheorem, link_of, link_run
 

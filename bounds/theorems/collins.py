@@ -10,11 +10,11 @@ import numpy as np
 from scipy import sparse
 
 import onlinelin as ol
-from bounds import solvers
-from bounds.play import Recorder
-from bounds.problem import Problem
-from bounds.run import NotApplicable, Run, Settings
-from bounds.solvers import Floats
+from bounds.geometry import solvers
+from bounds.geometry.problem import Problem
+from bounds.geometry.solvers import Floats
+from bounds.recording.play import Recorder
+from bounds.recording.run import NotApplicable, Run, Settings
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import growth, largest_count, progress, starts_at_zero
 

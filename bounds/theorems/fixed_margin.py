@@ -7,8 +7,8 @@ import numpy as np
 
 import onlinelin as ol
 from bounds import streams
-from bounds.run import Run
-from bounds.solvers import Floats
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import Run
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import growth, hinge_comparator, largest_count, progress, starts_at_zero
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bounds.run import Run
-from bounds.solvers import Floats
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import Run
 from bounds.theorem import Sides
 from bounds.theorems._perceptron import PerceptronTheorem, root_comparator
 

@@ -8,9 +8,9 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 import onlinelin as ol
-from bounds.problem import dense
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
+from bounds.geometry.problem import dense
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.theorem import ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import growth, largest_count, starts_at_zero
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 import onlinelin as ol
-from bounds.run import Run
-from bounds.solvers import Floats
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import Run
 from bounds.theorem import Case, Sides
 from bounds.theorems._general import GeneralTheorem, link_run
 

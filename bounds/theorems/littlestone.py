@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 import onlinelin as ol
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.theorem import ProofStep, Sides, Theorem
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 import onlinelin as ol
-from bounds import problem as problems
 from bounds import streams
+from bounds.geometry import problem as problems
+from bounds.geometry.solvers import Floats
 from bounds.inputs import as_matrix, as_signs
-from bounds.run import NotApplicable, Path, Run, Settings
-from bounds.solvers import Floats
+from bounds.recording.run import NotApplicable, Path, Run, Settings
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import separator, starts_at_zero
 from onlinelin import distributed

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.theorem import Sides
 from bounds.theorems._perceptron import PerceptronTheorem, hinge_comparator
 

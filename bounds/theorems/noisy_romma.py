@@ -8,8 +8,8 @@ import numpy as np
 
 import onlinelin as ol
 from bounds import streams
-from bounds.run import Run
-from bounds.solvers import Floats
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import Run
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import starts_at_zero
 from bounds.theorems.romma import require_uncapped

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 import onlinelin as ol
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.theorem import ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import progress, separator, starts_at_zero
 

@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 import onlinelin as ol
-from bounds import solvers
-from bounds.potentials import LinkRun, log_cosh
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
+from bounds.geometry import solvers
+from bounds.geometry.potentials import LinkRun, log_cosh
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.theorem import ProofStep, Sides, Theorem
 from bounds.theorems._general import link_of, link_run
 from bounds.theorems._perceptron import hinge_comparator

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 import onlinelin as ol
-from bounds import solvers, streams
-from bounds.potentials import PNorm, general_form
-from bounds.problem import row_norms
-from bounds.run import Run
-from bounds.solvers import Floats
+from bounds import streams
+from bounds.geometry import solvers
+from bounds.geometry.potentials import PNorm, general_form
+from bounds.geometry.problem import row_norms
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import Run
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._general import link_of
 from bounds.theorems._perceptron import hinge_comparator, largest_count, starts_at_zero

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 import onlinelin as ol
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.theorem import Sides
 from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem
 from bounds.theorems._perceptron import root_comparator

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 import onlinelin as ol
-from bounds.run import Run
-from bounds.solvers import Floats
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import Run
 from bounds.theorem import ProofStep, Sides, Theorem
 
 

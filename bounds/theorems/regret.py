@@ -8,8 +8,8 @@ from scipy import optimize
 
 import onlinelin as ol
 from bounds import streams
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._passive_aggressive import approach
 from bounds.theorems._perceptron import starts_at_zero

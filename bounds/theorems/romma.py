@@ -10,8 +10,8 @@ import numpy as np
 
 import onlinelin as ol
 from bounds import streams
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import separator, starts_at_zero
 

@@ -8,7 +8,8 @@ from scipy import optimize, sparse
 
 import bounds
 import onlinelin as ol
-from bounds import figures, kernel_space, streams
+from bounds import figures, streams
+from bounds.geometry import kernel_space
 from bounds.theorem import theorems
 from onlinelin import catalog
 from tests.bounds import outside

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from bounds import solvers
-from bounds.solvers import Floats
+from bounds.geometry import solvers
+from bounds.geometry.solvers import Floats
 
 
 @dataclass(eq=False)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from bounds.problem import dense
-from bounds.solvers import Floats, row_squares
+from bounds.geometry.problem import dense
+from bounds.geometry.solvers import Floats, row_squares
 from onlinelin import kernels
 
 MAX_BASIS = 1200

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 import onlinelin as ol
-from bounds.problem import Problem
-from bounds.solvers import Floats
+from bounds.geometry.problem import Problem
+from bounds.geometry.solvers import Floats
 
 Flags = NDArray[np.bool_]
 _REQUIRED = object()

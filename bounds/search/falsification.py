@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 import onlinelin as ol
-from bounds import search
 from bounds.checking import check
 from bounds.inputs import new_learner
 from bounds.report import Result
+from bounds.search import families
 from bounds.theorem import look_up
 
 _SHRINK_TRIES = 600
@@ -39,13 +39,13 @@ def trials(
 ) -> Iterator[Any]:
     """(X, y, the result) for each stream of the search."""
     inputs = look_up(theorem).inputs
-    for X, y in search.candidates(lambda: new_learner(learner), inputs, settings, seed, streams, scales):
+    for X, y in families.candidates(lambda: new_learner(learner), inputs, settings, seed, streams, scales):
         if (result := _judge(learner, theorem, X, y, settings)) is not None:
             yield X, y, result
 
 
 def falsify(
-    learner: Any, theorem: str, seed: int = 0, *, streams: int = 300, scales: Sequence[float] = search.SCALES,
+    learner: Any, theorem: str, seed: int = 0, *, streams: int = 300, scales: Sequence[float] = families.SCALES,
     **settings: Any,
 ) -> Counterexample | None:  # fmt: skip
     """Search tight, adaptive and random streams for a violation, and return it shrunk; or None.

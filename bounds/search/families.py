@@ -8,7 +8,7 @@ import numpy as np
 
 import onlinelin as ol
 from bounds import streams
-from bounds.run import Settings
+from bounds.recording.run import Settings
 from bounds.streams import Stream
 
 SCALES = (1.0, 1.0, 1.0, 0.1, 10.0, 1e-3, 1e3)

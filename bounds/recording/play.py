@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 
 import onlinelin as ol
-from bounds import problem as problems
+from bounds.geometry import problem as problems
+from bounds.geometry.kernel_space import KernelFeatures
+from bounds.geometry.problem import Problem
+from bounds.geometry.solvers import Floats
 from bounds.inputs import as_codes, as_matrix, as_signs
-from bounds.kernel_space import KernelFeatures
-from bounds.problem import Problem
-from bounds.run import NotApplicable, Path, Run, Settings
-from bounds.solvers import Floats
+from bounds.recording.run import NotApplicable, Path, Run, Settings
 
 # The audit covers the first rounds, up to each of these.
 MAX_AUDITED_ROUNDS = 100_000

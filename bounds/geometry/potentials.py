@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp, softmax, xlogy
 
-from bounds.problem import dense, row_norms, stack
-from bounds.run import NotApplicable, Run
-from bounds.solvers import Floats
+from bounds.geometry.problem import dense, row_norms, stack
+from bounds.geometry.solvers import Floats
+from bounds.recording.run import NotApplicable, Run
 from bounds.theorem import ProofStep
 from onlinelin import links
 

@@ -1,0 +1,1 @@
+"""Run a learner on a stream, and keep the record that the theorems read."""

@@ -1,0 +1,1 @@
+"""Hunt for a stream on which a learner breaks a theorem."""
