@@ -1,13 +1,14 @@
 """Hold online learners to their theorems: on your data, round by round, and against a search for counterexamples."""
 
 import importlib
-from typing import Any
+from types import ModuleType
 
 from bounds import streams
 from bounds.checking import Margin, check, margin
-from bounds.report import Report, Result
+from bounds.recording.mixed import Mixed
+from bounds.report import Report
+from bounds.result import Result
 from bounds.search.falsification import Counterexample, assert_holds, falsify
-from bounds.theorems.mixing import Mixed
 from bounds.verification import verify
 
 __all__ = [
@@ -25,7 +26,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> ModuleType:
     """Import the figures, and with them Matplotlib, on first use."""
     if name == "figures":
         return importlib.import_module("bounds.figures")

@@ -1,23 +1,40 @@
 """`check` and `margin`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import onlinelin as ol
+from bounds import catalog
 from bounds.geometry import problem as problems
-from bounds.geometry.solvers import Floats
-from bounds.inputs import as_codes, as_matrix, as_signs, new_learner
-from bounds.recording.play import play
-from bounds.recording.run import NotApplicable
-from bounds.report import Report, Result
-from bounds.theorem import Theorem, look_up
-from bounds.theorem import theorems as all_theorems
-from bounds.theorems import collins, mixing
+from bounds.geometry.rows import Floats
+from bounds.inputs import (
+    GivenLabels,
+    GivenLearner,
+    GivenRows,
+    Model,
+    OnlineLearner,
+    as_codes,
+    as_importance,
+    as_matrix,
+    as_signs,
+    new_learner,
+)
+from bounds.judge import judge, judge_breakdown
+from bounds.recording import mixed, rows, sentences
+from bounds.recording.players import Breakdown
+from bounds.recording.probing import takes_importance
+from bounds.recording.run import Run
+from bounds.recording.settings import RECORDER_SETTINGS, NotApplicable, Request
+from bounds.report import Report
+from bounds.result import Result
+from bounds.theorem import Theorem
 from onlinelin.features import Pipeline
 
+_Ours = ol.Learner | ol.StructuredPerceptron | mixed.Mixed
 _OBSERVERS = {
     "average": "no theorem limits the average's own mistakes; the others are about `model.base`",
     "vote": "the vote's guarantee holds only in expectation; the others are about `model.base`",
@@ -26,9 +43,16 @@ _OBSERVERS = {
 
 
 def check(
-    learner: Any, X: Any, y: Any, epochs: int = 1, *, theorems: str | Iterable[str] | None = None,
-    audit: bool = True, **settings: Any,
-) -> Report:  # fmt: skip
+    learner: GivenLearner,
+    X: GivenRows,
+    y: GivenLabels,
+    epochs: int = 1,
+    *,
+    theorems: str | Iterable[str] | None = None,
+    audit: bool = True,
+    weight: ArrayLike | None = None,
+    **settings: object,
+) -> Report:
     """Run a fresh copy of a learner, and check theorems on every prefix of the stream.
 
     Args:
@@ -37,69 +61,127 @@ def check(
         y: The labels.
         epochs: Passes over the rows. They form one long stream.
         theorems: Names. For an onlinelin learner, the default is all that are about it.
-        audit: Whether to check each round of the proofs too, if the learner shows its `weights`.
-        settings: What the theorems must know, such as `fit_intercept`, `C` or `rate`, in place of the
-            learner's attributes. They are claims about the learner, and do not change it.
+        audit: Whether to check each round of the proofs too.
+        weight: One importance weight, or one for each row.
+        settings: What the theorems must know, such as `C`, `rate` or `ties`, in place of the learner's
+            attributes and of what probing it finds. They are claims about the learner, and do not change it.
     """
     if not isinstance(epochs, int | np.integer) or epochs < 1:
         raise ol.ParameterError(f"epochs must be 1 or more, not {epochs!r}")
-    learner = new_learner(learner)
-    if isinstance(learner, Pipeline):  # the theorems are about the rows that its learner gets
-        learner, X = learner.learner, learner.absorb(X)
-    if isinstance(learner, ol.OneVsRest):
-        return _check_each_class(learner, X, y, epochs, theorems=theorems, audit=audit, **settings)
-    is_ours = isinstance(learner, ol.Learner | ol.StructuredPerceptron | mixing.Mixed)
-    title, running = (repr(learner), learner.base) if is_ours else (type(learner).__name__, learner)
-    if theorems is None and not (is_ours and _is_built_in(learner)):
-        raise ol.ParameterError(f'name the theorems that {title} should keep, as in theorems="novikoff"')
     names = [theorems] if isinstance(theorems, str) else theorems
-    chosen = about(running) if names is None else [look_up(name) for name in names]
-    notes = _notes(learner, running, chosen) if names is None else []
-    player = {ol.StructuredPerceptron: collins.play, mixing.Mixed: mixing.play}.get(type(running), play)
-    try:
-        run = player(running, X, y, epochs, settings, audit and bool(chosen))
-    except NotApplicable as obstacle:
-        results = [Result(theorem.name, "not-applicable", str(obstacle)) for theorem in chosen]
-        return Report(title, len(y) * epochs, results + notes)
-    return Report(title, run.n_rounds, [theorem.judge(run) for theorem in chosen] + notes)
+    chosen = None if names is None else [catalog.look_up(name) for name in names]
+    if isinstance(y, Iterator):
+        y = list(y)
+    return examine(learner, Request(X, y, weight, epochs, audit, settings), chosen)
 
 
-def about(learner: Any) -> list[Theorem]:
+def examine(given: GivenLearner, request: Request, chosen: Sequence[Theorem] | None) -> Report:
+    """`check`, for theorems that are objects. With None, they are all that are about the learner."""
+    require_known_settings(request.keywords, chosen or ())
+    learner = new_learner(given)
+    if isinstance(learner, Pipeline):  # the theorems are about the rows that its learner gets
+        return examine(learner.learner, replace(request, X=learner.absorb(request.X)), chosen)
+    if isinstance(learner, ol.OneVsRest):
+        return _examine_each_class(learner, request, chosen)
+
+    title = repr(learner) if isinstance(learner, _Ours) else type(learner).__name__
+    n = len(cast(Sized, request.y))
+    if (as_importance(request.weight, n) != 1).any() and not takes_importance(learner):
+        raise ol.InputError(f"{title} takes no importance weights")
+    remarks = []
+    if chosen is None:
+        if not (isinstance(learner, _Ours) and _is_built_in(learner)):
+            raise ol.ParameterError(f'name the theorems that {title} should keep, as in theorems="novikoff"')
+        chosen = about(learner)
+        remarks = _parts_without_theorems(learner, chosen)
+
+    n_rounds = request.epochs * n
+    with np.errstate(all="ignore"):
+        try:
+            run = record(given, replace(request, audit=request.audit and bool(chosen)))
+        except NotApplicable as obstacle:
+            results = [Result(theorem.name, "not-applicable", str(obstacle)) for theorem in chosen]
+            return Report(title, n_rounds, results + remarks, can_be_audited=not isinstance(obstacle, rows.CannotAudit))
+        except Breakdown as breakdown:
+            return Report(title, n_rounds, [judge_breakdown(theorem, breakdown) for theorem in chosen] + remarks)
+        results = [judge(theorem, run) for theorem in chosen]
+    return Report(title, run.n_rounds, results + remarks, run.notes, run.ties)
+
+
+def record(given: GivenLearner, request: Request) -> Run:
+    """Train a fresh copy of a learner, or of the running learner behind an averaged one, and return the record."""
+    learner = new_learner(given)
+    if isinstance(learner, mixed.Mixed):
+        return mixed.record(learner, request)
+    if isinstance(learner, ol.StructuredPerceptron):
+        return sentences.record(learner.base, request)
+    if isinstance(learner, ol.Learner):
+        return rows.record(learner.base.fresh, request)
+    return rows.record(lambda: cast(OnlineLearner, new_learner(given)), request)
+
+
+def require_known_settings(keywords: Mapping[str, object], chosen: Iterable[Theorem]) -> None:
+    """Refuse a keyword that nothing would read, since it was most likely meant for the learner."""
+    known = set(RECORDER_SETTINGS)
+    for theorem in (*catalog.theorems().values(), *chosen):
+        known.update(theorem.settings)
+    for name in keywords:
+        if name not in known:
+            listed = ", ".join(sorted(known, key=str.lower))
+            raise ol.ParameterError(
+                f"no theorem reads {name}=, and keywords do not reach the learner; they are: {listed}"
+            )
+
+
+def about(learner: _Ours) -> list[Theorem]:
     """The theorems about an onlinelin learner."""
     running = learner.base
-    rule = running.learner if isinstance(running, ol.Multiclass | ol.OneVsRest) else running
-    kind = "multiclass" if isinstance(running, ol.Multiclass) else None
-    return [t for t in all_theorems().values() if t.is_about(rule) and kind in (None, *t.kinds)]
+    found = [theorem for theorem in catalog.theorems().values() if theorem.is_about(_rule_of(running))]
+    if isinstance(running, ol.Multiclass):
+        return [theorem for theorem in found if "multiclass" in theorem.kinds]
+    return found
 
 
-def _is_built_in(learner: Any) -> bool:
-    return type(getattr(learner, "learner", learner)).__module__.startswith("onlinelin.")
+def _rule_of(learner: Model) -> Model:
+    return learner.learner if isinstance(learner, ol.Multiclass | ol.OneVsRest) else learner
 
 
-def _notes(learner: Any, running: Any, chosen: list[Theorem]) -> list[Result]:
+def _is_built_in(learner: Model) -> bool:
+    rule = learner.learner if isinstance(learner, mixed.Mixed) else _rule_of(learner)
+    return type(rule).__module__.startswith("onlinelin.")
+
+
+def _parts_without_theorems(learner: _Ours, chosen: Sequence[Theorem]) -> list[Result]:
     """Why a part of this learner, or all of it, has no theorem."""
-    rule = getattr(learner, "learner", learner)
+    running = learner.base
     if not chosen:
-        return [Result("none", "not-applicable", f"no mistake bound for {running!r} can be checked on a single run")]
+        return [Result("none", "not-applicable", f"no theorem here is about {running!r}")]
     if running is learner:
         return []
-    name = {ol.VotedPerceptron: "vote", ol.PocketPerceptron: "pocket"}.get(type(rule), "average")
+    name = "average"
+    if isinstance(_rule_of(learner), ol.VotedPerceptron):
+        name = "vote"
+    elif isinstance(_rule_of(learner), ol.PocketPerceptron):
+        name = "pocket"
     return [Result(name, "not-applicable", _OBSERVERS[name])]
 
 
-def _check_each_class(learner: ol.OneVsRest, X: Any, y: Any, epochs: int, **options: Any) -> Report:
-    X = as_matrix(X)
-    codes, classes = as_codes(y, X.shape[0], learner.classes)
+def _examine_each_class(learner: ol.OneVsRest, request: Request, chosen: Sequence[Theorem] | None) -> Report:
+    X = as_matrix(request.X)
+    codes, classes = as_codes(request.y, X.shape[0], learner.classes)
     binary = learner.learner.fresh(classes=None)
-    results = [
-        replace(result, theorem=f"{name}[{label}]")
-        for code, label in enumerate(classes)
-        for name, result in check(binary, X, np.where(codes == code, 1, -1), epochs, **options).items()
-    ]
-    return Report(repr(learner), len(codes) * epochs, results)
+    results = []
+    notes: dict[str, None] = {}
+    for code, label in enumerate(classes):
+        report = examine(binary, replace(request, X=X, y=np.where(codes == code, 1, -1)), chosen)
+        results += [replace(result, theorem=f"{name}[{label}]", label=str(label)) for name, result in report.items()]
+        notes.update(dict.fromkeys(report.notes))
+    return Report(repr(learner), len(codes) * request.epochs, results, list(notes), report.ties)
 
 
 class Margin(NamedTuple):
+    """The hard margin of two classes, with the separator that has it."""
+
     gamma: float
     """The geometric margin of `u`, measured on the data: the best is at least this."""
     radius: float
@@ -108,12 +190,14 @@ class Margin(NamedTuple):
     """A separator with y·u·x ≥ 1, and so with ‖u‖ = 1/gamma. An intercept is its last entry."""
 
 
-def margin(X: Any, y: Any, fit_intercept: bool = True) -> Margin | None:
+def margin(X: GivenRows, y: GivenLabels, fit_intercept: bool = True) -> Margin | None:
     """The hard margin of two classes, or None if no separator is found, which does not prove that there is none.
 
     An intercept is a constant feature 1, so it counts in ‖u‖ and in the radius, as the theorems need.
     """
-    X = as_matrix(X)
-    problem = problems.binary(X, as_signs(y, X.shape[0]), fit_intercept)
+    matrix = as_matrix(X)
+    problem = problems.binary(matrix, as_signs(y, matrix.shape[0]), float(fit_intercept))
     u = problem.separator
-    return None if u is None else Margin(float(1 / np.linalg.norm(u)), problem.radius, u)
+    if u is None:
+        return None
+    return Margin(float(1 / np.linalg.norm(u)), problem.radius, u)

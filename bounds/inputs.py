@@ -1,80 +1,158 @@
 """The user's learner, rows and labels, in the forms that a check works on."""
 
 import copy
-from collections.abc import Mapping
-from typing import Any
+import math
+import numbers
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Protocol, Self, TypeAlias, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 import onlinelin as ol
-from bounds.geometry.solvers import Floats, row_squares
+from bounds.geometry.rows import Floats, Integers, Rows, row_squares
+
+GivenRows: TypeAlias = ArrayLike | ol.NamedRows | Iterable[object]
+"""An array, a sparse matrix, a data frame, a list of rows or of dicts, or a list of sentences."""
+GivenLabels: TypeAlias = ArrayLike | Iterable[object]
+
+_NATURAL_SIGNS: dict[Hashable, int] = {-1: -1, 0: -1, 1: 1}  # False and True are 0 and 1
 
 
-def new_learner(learner: Any) -> Any:
-    """A learner that has seen nothing: from a class or function that makes one, or a copy of an instance."""
-    if isinstance(learner, type) or not (hasattr(learner, "learn_one") or hasattr(learner, "fresh")):
-        if not callable(learner):
-            raise ol.ParameterError(f"{learner!r} has no learn_one, and cannot be called to make a learner")
-        return learner()
-    return learner.fresh() if hasattr(learner, "fresh") else copy.deepcopy(learner)
+class OnlineLearner(Protocol):
+    """All that a check needs of another library's learner. A row is a 1-D array, and a class is ±1."""
+
+    def learn_one(self, x: Floats, y: float, /) -> object: ...
+
+    def score_one(self, x: Floats, /) -> float: ...
 
 
-def as_matrix(X: Any) -> Any:
-    """A float64 array, or a canonical CSR array."""
+class Renewable(Protocol):
+    """A model that can make an untrained copy of itself, as onlinelin's can."""
+
+    def fresh(self) -> Self: ...
+
+
+Model: TypeAlias = OnlineLearner | Renewable
+GivenLearner: TypeAlias = Model | Callable[[], Model]
+
+
+def new_learner(learner: GivenLearner) -> Model:
+    """A learner of one's own to train: from a class or function that makes one, or a copy of an instance."""
+    if not isinstance(learner, type):
+        # The class is asked, since a wrapper may hand on the `fresh` of what it wraps, and be lost.
+        if hasattr(type(learner), "fresh"):
+            return cast(Renewable, learner).fresh()
+        if hasattr(learner, "learn_one"):
+            return copy.deepcopy(cast(OnlineLearner, learner))
+    if not callable(learner):
+        raise ol.ParameterError(f"{learner!r} has no learn_one, and cannot be called to make a learner")
+    return learner()
+
+
+def as_matrix(X: GivenRows) -> Rows:
+    """The rows as a float64 array, or as a canonical CSR array."""
     if isinstance(X, ol.NamedRows):
         X = X.matrix if X.texts is None else ol.features.BagOfWords().transform_many(X)
     if isinstance(X, list) and X and isinstance(X[0], Mapping):
-        columns: dict[Any, int] = {}
-        indices = [columns.setdefault(name, len(columns)) for row in X for name in row]
-        values, starts = [value for row in X for value in row.values()], np.cumsum([0, *map(len, X)])
-        X = sparse.csr_array((_floats(values), indices, starts), shape=(len(X), max(len(columns), 1)))
+        X = _from_dicts(X)
     if sparse.issparse(X):
-        X = sparse.csr_array(X, dtype=np.float64, copy=True)
-        X.check_format()
-        X.sum_duplicates()
+        matrix = sparse.csr_array(X, dtype=np.float64, copy=True)
+        matrix.check_format()
+        matrix.sum_duplicates()
     else:
-        X = _floats(X)
-    if X.ndim != 2 or not X.shape[0] or not X.shape[1]:
-        raise ol.InputError(f"X must have at least one row and one column, but has shape {X.shape}")
+        matrix = _floats(X)
+    if matrix.ndim != 2 or not matrix.shape[0] or not matrix.shape[1]:
+        raise ol.InputError(f"X must have at least one row and one column, but has shape {matrix.shape}")
     with np.errstate(over="ignore"):
-        if not (is_finite := np.isfinite(row_squares(X))).all():
-            raise ol.InputError(
-                "a value is NaN, infinite, or so large that its square overflows", int(is_finite.argmin())
-            )
-    return X
+        is_finite = np.isfinite(row_squares(matrix))
+    if not is_finite.all():
+        raise ol.InputError("a value is NaN, infinite, or so large that its square overflows", int(is_finite.argmin()))
+    return matrix
 
 
-def _floats(values: Any) -> Floats:
+def _from_dicts(rows: Sequence[Mapping[Hashable, float]]) -> Rows:
+    column_of: dict[Hashable, int] = {}
+    columns = [column_of.setdefault(name, len(column_of)) for row in rows for name in row]
+    values = _floats([value for row in rows for value in row.values()])
+    starts = np.cumsum([0, *map(len, rows)])
+    return sparse.csr_array((values, columns, starts), shape=(len(rows), max(len(column_of), 1)))
+
+
+def _floats(values: object) -> Floats:
     try:
         return np.ascontiguousarray(values, np.float64)
     except (TypeError, ValueError) as error:
         raise ol.InputError(f"X must hold only numbers: {error}") from error
 
 
-def as_codes(y: Any, n: int, declared: Any = None) -> tuple[Any, list[Any]]:
+def as_codes(y: GivenLabels, n: int, declared: Iterable[Hashable] | None = None) -> tuple[Integers, list[Hashable]]:
     """Each label's number, and the labels in that order: as declared, and then as they appear."""
-    labels = np.asarray(y).ravel() if hasattr(y, "__array__") else np.array(list(y), object)
+    labels = np.asarray(y).ravel().tolist() if hasattr(y, "__array__") else list(cast(Iterable[Hashable], y))
     if len(labels) != n:
         raise ol.InputError(f"there are {n:,} rows but {len(labels):,} labels")
-    known = dict.fromkeys(declared or ())
-    known.update(dict.fromkeys(listed := labels.tolist()))
-    numbers = {label: code for code, label in enumerate(known)}
-    return np.fromiter(map(numbers.__getitem__, listed), np.intp, n), list(known)
+    classes = list(dict.fromkeys([*(() if declared is None else declared), *labels]))
+    code_of = {label: code for code, label in enumerate(classes)}
+    codes = np.fromiter(map(code_of.__getitem__, labels), np.intp, n)
+    for code, label in enumerate(classes):
+        is_missing = isinstance(label, float) and not math.isfinite(label)
+        if is_missing or not isinstance(label, str | numbers.Real | np.bool_):
+            cause = f"a label must be a string, a finite number or a boolean, not {label!r}"
+            raise ol.InputError(cause, int(np.argmax(codes == code)))
+    return codes, classes
 
 
-def as_signs(y: Any, n: int, classes: Any = None, *, needs_sides: bool = False) -> Floats:
-    """The labels as ±1, on the sides that onlinelin's learners give them."""
-    labels = np.asarray(y).ravel()
-    if classes is None and labels.dtype.kind in "if" and len(labels) == n and (np.abs(labels) == 1).all():
-        return labels.astype(np.float64)
-    codes, distinct = as_codes(y, n)
-    # Each label gets a feature of its own, and the weight that it learns there shows its side.
-    probe = (
-        ol.Winnow(threshold=1, classes=classes) if needs_sides else ol.Perceptron(fit_intercept=False, classes=classes)
-    )
-    try:
-        probe.learn_many(np.eye(min(len(distinct), 3)), distinct[:3])
-    except ol.InputError as error:
-        raise ol.InputError(error.cause, int(np.argmax(codes == error.row))) from None
-    return np.sign(probe.weights - needs_sides)[codes]
+def as_signs(
+    y: GivenLabels, n: int, classes: Sequence[Hashable] | None = None, *, sides_differ: bool = False
+) -> Floats:
+    """The labels as ±1, on the sides that onlinelin's learners give them.
+
+    `classes` is (negative, positive). Without it 1 is positive, 0 and −1 are negative, and any other label takes
+    the first free side. If `sides_differ` to the learner, such a guess is refused.
+    """
+    if classes is not None and len(classes) != 2:
+        raise ol.ParameterError(f"classes must be (negative, positive), not {classes!r}")
+    is_numeric = isinstance(y, np.ndarray) and y.dtype.kind in "if" and y.shape == (n,)
+    if classes is None and is_numeric and (np.abs(np.asarray(y)) == 1).all():
+        return np.array(y, np.float64)
+    codes, distinct = as_codes(y, n, classes)
+    if len(distinct) > 2:
+        first, second, third = distinct[:3]
+        cause = f"the label {third!r} is a third one, after {first!r} and {second!r}; use Multiclass or OneVsRest"
+        raise ol.InputError(cause, int(np.argmax(codes == 2)))
+    if classes is not None:
+        return 2.0 * codes - 1.0
+    free = [-1, 1]
+    signs = []
+    for code, label in enumerate(distinct):
+        sign = _NATURAL_SIGNS.get(label)
+        if sign is None or sign not in free:
+            if sides_differ:
+                cause = f"the label {label!r} could be either side; pass classes=(negative, positive)"
+                raise ol.InputError(cause, int(np.argmax(codes == code)))
+            sign = free[0]
+        free.remove(sign)
+        signs.append(sign)
+    return np.array(signs, np.float64)[codes]
+
+
+def as_targets(y: GivenLabels, n: int) -> Floats:
+    """A regressor's labels."""
+    targets = np.asarray(y).ravel()
+    if targets.dtype.kind not in "biuf" or len(targets) != n or not np.isfinite(targets).all():
+        raise ol.InputError(f"a regressor needs a finite number as the label of each of the {n:,} rows")
+    return targets.astype(np.float64)
+
+
+def as_importance(weight: ArrayLike | None, n: int) -> Floats:
+    """An importance weight for each row, from none, one for all, or one for each."""
+    given = np.asarray(1.0 if weight is None else weight)
+    if given.dtype.kind not in "biuf" or given.shape not in ((), (n,)):
+        raise ol.InputError(f"weight must be one number, or one for each of the {n:,} rows")
+    importance = np.full(n, given, np.float64)
+    is_usable = np.isfinite(importance) & (importance >= 0)
+    if not is_usable.all():
+        row = int(is_usable.argmin())
+        raise ol.InputError(f"an importance weight must be finite and not negative, not {importance[row]}", row)
+    return importance

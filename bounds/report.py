@@ -1,66 +1,38 @@
 """What a check found."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
 
+from bounds.recording.run import Ties
+from bounds.result import Result
 from onlinelin.display.text import table
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
-class ProofFailure(NamedTuple):
-    round: int
-    """Counted from 1."""
-    step: str
-    left: float
-    right: float
-    is_identity: bool
-
-    def __str__(self) -> str:
-        sides = f"{self.left:.10g} {'≠' if self.is_identity else '>'} {self.right:.10g}"
-        return f"a step of the proof fails at round {self.round}: {self.step}, but {sides}"
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    """One theorem's verdict on one run."""
-
-    theorem: str
-    verdict: str
-    """"holds", "violated", "vacuous" or "not-applicable"."""
-    reason: str = ""
-    quantity: str = ""
-    """What `observed` is: mistakes, updates or a cumulative loss."""
-    observed: Any = None
-    """At the end of the stream; if the bound is broken, where it is broken most."""
-    bound: Any = None
-    comparator: Any = field(default=None, repr=False)
-    """u, with the intercept last; under a kernel, a coefficient for each row."""
-    observed_by_round: Any = field(default=None, repr=False)
-    bound_by_round: Any = field(default=None, repr=False)
-    audited_rounds: int = 0
-    broken_at: int | None = None
-    """The first round, from 1, after which the bound is broken."""
-    proof_failure: ProofFailure | None = None
-
-    @property
-    def ratio(self) -> float | None:
-        return self.observed / self.bound if self.bound else None
-
-    def to_dict(self) -> dict[str, Any]:
-        """What JSON can hold."""
-        numbers = {"observed": self.observed, "bound": self.bound, "ratio": self.ratio}
-        return {
-            **{name: getattr(self, name) for name in ("theorem", "verdict", "reason", "quantity", "audited_rounds")},
-            **{name: value if value is not None and math.isfinite(value) else None for name, value in numbers.items()},
-        }
+_HEADINGS = ("theorem", "verdict", "limits", "observed", "bound", "rounds audited")
 
 
 class Report(Mapping[str, Result]):
     """The results of a check, by the theorems' names. Printing it gives a table."""
 
-    def __init__(self, learner: str, n_rounds: int, results: Sequence[Result]) -> None:
-        self.learner, self.n_rounds = learner, n_rounds
+    def __init__(
+        self,
+        learner: str,
+        n_rounds: int,
+        results: Sequence[Result],
+        notes: Sequence[str] = (),
+        ties: Ties = "mistake",
+        can_be_audited: bool = True,
+    ) -> None:
+        self.learner = learner
+        self.n_rounds = n_rounds
+        self.notes = tuple(notes)
+        """What was found out about the learner, and why there was no audit if there was none."""
+        self.ties = ties
+        """The tie rule by which mistakes were counted."""
+        self.can_be_audited = can_be_audited
+        """False if the learner's scores were found not to be those of any weights."""
         self._results = {result.theorem: result for result in results}
 
     def __getitem__(self, theorem: str) -> Result:
@@ -84,40 +56,41 @@ class Report(Mapping[str, Result]):
         return "holds" in verdicts and "violated" not in verdicts
 
     def __repr__(self) -> str:
-        rows = [
-            (
-                r.theorem,
-                r.verdict,
-                r.quantity,
-                number(r.observed),
-                number(r.bound),
-                number(r.audited_rounds or None),
-            )
-            for r in self.values()
-        ]
-        reasons: dict[str, list[str]] = {}
+        theorems_by_reason: dict[str, list[str]] = {}
         for result in self.values():
             if result.reason:
-                reasons.setdefault(result.reason, []).append(result.theorem)
+                theorems_by_reason.setdefault(result.reason, []).append(result.theorem)
         lines = [
             f"{self.learner}, {self.n_rounds:,} rounds",
-            table([("theorem", "verdict", "limits", "observed", "bound", "rounds audited"), *rows], left=3),
-            *(f"{', '.join(names)}: {reason}" for reason, names in reasons.items()),
+            table([_HEADINGS, *map(_cells, self.values())], left=3),
+            *(f"{', '.join(names)}: {reason}" for reason, names in theorems_by_reason.items()),
+            *self.notes,
         ]
         return "\n".join(lines)
 
-    def to_dict(self) -> dict[str, Any]:
-        results = [result.to_dict() for result in self.values()]
-        return {"learner": self.learner, "n_rounds": self.n_rounds, "ok": self.ok, "results": results}
+    def to_dict(self) -> dict[str, object]:
+        return {
+            "learner": self.learner,
+            "n_rounds": self.n_rounds,
+            "ok": self.ok,
+            "results": [result.to_dict() for result in self.values()],
+            "ties": self.ties,
+            "notes": list(self.notes),
+        }
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the count over time under its bounds, and return the axes."""
-        from bounds.figures import report_curves
+        from bounds import curves  # it imports Matplotlib, which is slow
 
-        return report_curves(self, ax)
+        return curves.draw(ax, list(self.values()), self.learner)
 
 
-def number(value: float | None) -> str:
+def _cells(result: Result) -> tuple[str, ...]:
+    numbers = (result.observed, result.bound, result.audited_rounds or None)
+    return (result.theorem, result.verdict, result.quantity, *map(_number, numbers))
+
+
+def _number(value: float | None) -> str:
     if value is None:
         return "-"
     if isinstance(value, int):

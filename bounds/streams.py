@@ -4,15 +4,16 @@ The adversaries take a learner, or a class that makes one, and use only `score_o
 """
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import TypeAlias, cast
 
 import numpy as np
 
-from bounds.geometry.solvers import Floats
-from bounds.inputs import new_learner
-from onlinelin import ParameterError
+from bounds.geometry.rows import Floats, Integers
+from bounds.inputs import GivenLearner, OnlineLearner, new_learner
+from onlinelin import Learner, ParameterError
 
-Stream = tuple[Any, Any]
+Stream: TypeAlias = tuple[Floats, Integers]
 _GATES = {"and": [-1, -1, -1, 1], "or": [-1, 1, 1, 1], "xor": [-1, 1, 1, -1], "nand": [1, 1, 1, -1]}
 
 
@@ -34,19 +35,23 @@ def drifting(
         raise ParameterError(f"the margin must lie between 0 and the radius {radius}, not at {margin}")
     rng = np.random.default_rng(seed)
     points = _unit(rng.normal(size=(n, width)))
-    y, least = np.where(points[:, 0] > 0, 1, -1), margin / radius
+    y = np.where(points[:, 0] > 0, 1, -1)
+    least = margin / radius
     if width > 1:
         height = least + (1 - least) * np.abs(points[:, 0])
         points[:, 1:] = _unit(points[:, 1:]) * np.sqrt(1 - height**2)[:, None]
         turned = (y * height + 1j * points[:, 1]) * np.exp(1j * np.linspace(0, turn, n))
-        points[:, 0], points[:, 1] = turned.real, turned.imag
-    return radius * points @ np.linalg.qr(rng.normal(size=(width, width)))[0], y
+        points[:, 0] = turned.real
+        points[:, 1] = turned.imag
+    rotation = np.linalg.qr(rng.normal(size=(width, width)))[0]
+    return radius * points @ rotation, y
 
 
 def noisy(stream: Stream, noise: float = 0.1, seed: int = 0) -> Stream:
     """The same stream, with each label flipped with probability `noise`."""
     X, y = stream
-    return X, np.where(np.random.default_rng([seed, 1]).random(len(y)) < noise, -y, y)
+    is_flipped = np.random.default_rng([seed, 1]).random(len(y)) < noise
+    return X, np.where(is_flipped, -y, y)
 
 
 def disjunction(n: int = 1000, width: int = 100, relevant: int = 3, density: float = 0.5, seed: int = 0) -> Stream:
@@ -56,7 +61,7 @@ def disjunction(n: int = 1000, width: int = 100, relevant: int = 3, density: flo
     """
     chances = np.where(np.arange(width) < relevant, 1 - 0.5 ** (1 / relevant), density)
     X = np.random.default_rng(seed).random((n, width)) < chances
-    return X * 1.0, np.where(X[:, :relevant].any(axis=1), 1, -1)
+    return X.astype(np.float64), np.where(X[:, :relevant].any(axis=1), 1, -1)
 
 
 def circles(n: int = 400, gap: float = 0.3, seed: int = 0) -> Stream:
@@ -81,43 +86,58 @@ def basis(n: int = 64, seed: int = 0) -> Stream:
 
 def halving(k: int = 10) -> Stream:
     """k positive rows of 2ᵏ signs, each of which half the surviving features get right; the first always does."""
-    return 1.0 - 2.0 * (np.arange(2**k) >> np.arange(k)[:, None] & 1), np.ones(k, int)
+    bits = np.arange(2**k) >> np.arange(k)[:, None] & 1
+    return 1.0 - 2.0 * bits, np.ones(k, int)
 
 
-def spiral(learner: Any, margin: float = 1 / 32, threshold: Any = 0.0, max_rounds: int = 100_000) -> Stream:
+def spiral(
+    learner: GivenLearner,
+    margin: float = 1 / 32,
+    threshold: float | Callable[[int, Floats], float] = 0.0,
+    max_rounds: int = 100_000,
+) -> Stream:
     """Unit rows in ℝ³, `margin` from a hyperplane, each placed to score just under the learner's threshold.
 
     `threshold` is a number, or a function of the round (from 1) and the weights. The stream ends when no such
     row is left. A Perceptron without an intercept then has made 1/margin² mistakes, or one fewer.
     """
-    learner, rows, side = new_learner(learner), list[tuple[Floats, int]](), math.sqrt(1 - margin**2)
+    model = cast(OnlineLearner, new_learner(learner))
+    side = math.sqrt(1 - margin**2)
+    rows: list[Floats] = []
+    labels = []
     while len(rows) < max_rounds:
-        offset = float(learner.score_one(np.zeros(3)))
-        w = np.array([float(learner.score_one(axis)) - offset for axis in np.eye(3)])
+        offset = float(model.score_one(np.zeros(3)))
+        w = np.array([float(model.score_one(axis)) - offset for axis in np.eye(3)])
         y = -1 if offset > 0 else 1
-        wanted = (threshold(len(rows) + 1, w) if callable(threshold) else threshold) - y * offset
-        across = math.hypot(w[1], w[2]) * side
-        room = wanted - w[0] * margin - 1e-9 * across
-        if not room >= -across:
+        wanted = threshold(len(rows) + 1, w) if callable(threshold) else threshold
+        # The row's first value is fixed, and the other two can add from −reach to +reach to its margin.
+        reach = math.hypot(w[1], w[2]) * side
+        room = wanted - y * offset - w[0] * margin - 1e-9 * reach
+        if not room >= -reach:
             break
-        angle = math.atan2(w[2], w[1]) + math.acos(min(room / across, 1.0) if across else 1.0)
-        rows.append((y * np.array([margin, side * math.cos(angle), side * math.sin(angle)]), y))
-        learner.learn_one(rows[-1][0].copy(), y)
-    return np.array([x for x, _ in rows]).reshape(-1, 3), np.array([y for _, y in rows])
+        cosine = min(room / reach, 1.0) if reach else 1.0
+        angle = math.atan2(w[2], w[1]) + math.acos(cosine)
+        rows.append(y * np.array([margin, side * math.cos(angle), side * math.sin(angle)]))
+        labels.append(y)
+        model.learn_one(rows[-1].copy(), y)
+    return np.array(rows).reshape(-1, 3), np.array(labels, int)
 
 
-def greedy(learner: Any, pool: Stream, n: int = 100) -> Stream:
+def greedy(learner: GivenLearner, pool: Stream, n: int = 100) -> Stream:
     """Each round, the pool's row that the learner gets wrong by least, or else the one it gets right by least.
 
     A bare mistake teaches least, so this draws out many more of them than the pool's own order.
     """
-    learner, (X, y), chosen = new_learner(learner), pool, []
+    model = cast(OnlineLearner, new_learner(learner))
+    X, y = pool
+    chosen = []
     for _ in range(n):
-        scores = learner.score_many(X) if hasattr(learner, "score_many") else [learner.score_one(x.copy()) for x in X]
+        scores = model.score_many(X) if isinstance(model, Learner) else [model.score_one(x.copy()) for x in X]
         margins = y * np.asarray(scores, np.float64)
-        row = np.argmax(np.where(margins <= 0, margins, -np.inf)) if (margins <= 0).any() else np.argmin(margins)
+        is_wrong = margins <= 0
+        row = np.argmax(np.where(is_wrong, margins, -np.inf)) if is_wrong.any() else np.argmin(margins)
         chosen.append(row)
-        learner.learn_one(X[row].copy(), int(y[row]))
+        model.learn_one(X[row].copy(), int(y[row]))
     return X[chosen], y[chosen]
 
 

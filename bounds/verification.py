@@ -1,17 +1,23 @@
 """Every theorem against its learners."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from bounds.checking import check
-from bounds.search import families
-from bounds.search.falsification import trials
-from bounds.theorem import Theorem, theorems
+from bounds.catalog import theorems
+from bounds.checking import examine
+from bounds.recording.settings import Request
+from bounds.result import Result
+from bounds.search.falsification import Claim
+from bounds.search.schedule import Extent
+from bounds.theorem import Theorem
 
 TIGHT = 0.99
+"""The least share of its bound that a tight case must reach."""
 
 
-class Verdict(NamedTuple):
+class Summary(NamedTuple):
+    """How one learner fared against one theorem."""
+
     theorem: str
     learner: str
     streams: int
@@ -22,26 +28,28 @@ class Verdict(NamedTuple):
     """Empty if all is well."""
 
 
-def verify(seed: int = 0, streams: int = 30) -> Iterator[Verdict]:
+def verify(seed: int = 0, streams: int = 30) -> Iterator[Summary]:
     """A verdict for each learner of each theorem, on a short search, and for each case that should be tight."""
     for theorem in theorems().values():
         for learner in theorem.learners():
-            results = [result for *_, result in trials(learner, theorem.name, seed, streams, families.SCALES, {})]
-            yield _verdict(theorem, repr(learner), results, 0.0)
+            results = [result for _, result in Claim(learner, theorem).trials(Extent(seed, streams))]
+            yield _summary(theorem, repr(learner), results, should_be_tight=False)
         if case := theorem.tight():
-            result = check(*case, theorems=theorem.name)[theorem.name]
-            yield _verdict(theorem, "its tight case", [result], TIGHT)
+            report = examine(case.learner, Request(case.X, case.y, epochs=case.epochs), [theorem])
+            yield _summary(theorem, "its tight case", [report[theorem.name]], should_be_tight=True)
 
 
-def _verdict(theorem: Theorem, learner: str, results: list[Any], least_ratio: float) -> Verdict:
+def _summary(theorem: Theorem, learner: str, results: Sequence[Result], should_be_tight: bool) -> Summary:
     # Where every round is a mistake, a bound that is all but attained still allows them all.
-    sound = ("holds", "vacuous") if least_ratio else ("holds",)
+    sound = ("holds", "vacuous") if should_be_tight else ("holds",)
     held = [result for result in results if result.verdict in sound]
     ratio = max((result.ratio or 0.0 for result in held), default=0.0)
-    problems = [result.reason for result in results if result.verdict == "violated"]
-    if not held:
-        problems.append("it held on no stream")
-    elif ratio < least_ratio:
-        problems.append(f"the ratio is under {least_ratio}")
+    problem = ""
+    if violations := [result for result in results if result.verdict == "violated"]:
+        problem = violations[0].reason
+    elif not held:
+        problem = "it held on no stream"
+    elif should_be_tight and ratio < TIGHT:
+        problem = f"the ratio is under {TIGHT}"
     audited = sum(result.audited_rounds for result in results)
-    return Verdict(theorem.name, learner, len(held), audited, ratio, problems[0] if problems else "")
+    return Summary(theorem.name, learner, len(held), audited, ratio, problem)

@@ -14,7 +14,7 @@ from typing import Any
 import bounds
 import onlinelin as ol
 from bounds import checking, figures, streams
-from bounds.theorem import theorems
+from bounds.catalog import theorems
 from onlinelin import catalog, distributed, evaluation, features, io, kernels, limits, links, losses, training
 from onlinelin.compat import river, sklearn
 from onlinelin.distributed.merging import require_mixable

@@ -1,81 +1,121 @@
 """Explicit features for a kernel, so that every linear theorem is also its kernel form."""
 
+from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
-from scipy import sparse
 
-from bounds.geometry.problem import dense
-from bounds.geometry.solvers import Floats, row_squares
+from bounds.geometry.graph import Graph
+from bounds.geometry.rows import Floats, Integers, Rows, dense, row_squares
 from onlinelin import kernels
+
+Gram: TypeAlias = Callable[[Rows, Rows], Floats]
+"""A kernel, as a function of two matrices that gives its value for each pair of rows."""
 
 MAX_BASIS = 1200
 """Past this many distinct rows, comparators lie in the span of a sample, which only loosens a bound."""
 _MAX_CELLS = 2**24
+_PRECISION = 1e-10  # a tenth of what an audit allows for rounding
+_ENTRY_BYTES = 16  # a column and a value
+_WIDEST_DENSE = 1024  # as the learners promise to a user's kernel
 
 
-def gram(kernel: Any, A: Any, B: Any) -> Floats:
-    """All pairs of rows. The formulas are written again here, so that no fault sits on both sides of a check."""
-    if callable(kernel):
-        as_given = (rows if rows.shape[1] > 1024 else dense(rows) for rows in (A, B))
-        return np.asarray(dense(kernel(*as_given)), np.float64)
-    return _from_products(kernel, dense(A @ B.T), row_squares(A)[:, None], row_squares(B))
+def gram_of(kernel: object) -> Gram | None:
+    """The kernel as a `Gram`, or None if it is no kernel.
+
+    The built-in formulas are written again here, so that a fault in one cannot sit on both sides of a check.
+    """
+
+    def own(A: Rows, B: Rows) -> Floats:
+        assert callable(kernel)
+        given = [rows if rows.shape[1] > _WIDEST_DENSE else dense(rows) for rows in (A, B)]
+        return np.asarray(dense(kernel(*given)), np.float64)
+
+    match kernel:
+        case kernels.Linear():
+            return _products
+        case kernels.Polynomial(degree=degree, gamma=gamma, coef0=coef0):
+            return lambda A, B: (gamma * _products(A, B) + coef0) ** degree
+        case kernels.RBF(gamma=gamma):
+            return lambda A, B: np.exp(-gamma * _squared_distances(A, B))
+        case kernels.Graph():
+            return Graph(kernel)
+    return own if callable(kernel) else None
 
 
-def _from_products(kernel: Any, products: Floats, first: Floats, second: Floats) -> Floats:
-    if isinstance(kernel, kernels.Polynomial):
-        return (kernel.gamma * products + kernel.coef0) ** kernel.degree
-    if isinstance(kernel, kernels.RBF):
-        return np.exp(-kernel.gamma * np.maximum(first + second - 2 * products, 0.0))
-    return products
+def _products(A: Rows, B: Rows) -> Floats:
+    return dense(A @ B.T)
+
+
+def _squared_distances(A: Rows, B: Rows) -> Floats:
+    return np.maximum(row_squares(A)[:, None] + row_squares(B) - 2 * _products(A, B), 0.0)
 
 
 class KernelFeatures:
     """Rows whose products are the kernel's, intercept included, within the span of a basis of examples."""
 
-    def __init__(self, kernel: Any, X: Any, fit_intercept: bool) -> None:
+    def __init__(self, gram: Gram, X: Rows, constant: float) -> None:
         self._first_row: dict[bytes, int] = {}
         for row, key in enumerate(_keys(X)):
             self._first_row.setdefault(key, row)
-        basis = np.array(list(self._first_row.values()))
-        size = min(MAX_BASIS, max(200, _MAX_CELLS // X.shape[0]))
-        self.is_complete = len(basis) <= size
-        self._basis = basis if self.is_complete else np.random.default_rng(0).choice(basis, size, replace=False)
-        columns = gram(kernel, X, X[self._basis]) + fit_intercept
-        values, vectors = np.linalg.eigh(columns[self._basis])
-        self.is_semidefinite = bool(values[0] >= -1e-8 * values[-1]) and np.allclose(
-            columns[self._basis], columns[self._basis].T
-        )
+        self.basis = _sample(np.array(list(self._first_row.values())), X.shape[0])
+        """The numbers of the examples that span the features."""
+
+        self.columns = gram(X, X[self.basis]) + constant**2
+        """The kernel of each example with each of the basis."""
+        square = self.columns[self.basis]
+        values, vectors = np.linalg.eigh(square)
+        self.is_semidefinite = bool(values[0] >= -1e-8 * values[-1]) and np.allclose(square, square.T)
         kept = values > 1e-12 * values[-1]
         self._to_coefficients = vectors[:, kept] / np.sqrt(values[kept])
-        self.rows = columns @ self._to_coefficients
-        if callable(kernel):
-            blocks = (X[start : start + 256] for start in range(0, X.shape[0], 256))
-            diagonal = np.concatenate([np.diag(gram(kernel, block, block)) for block in blocks])
-        else:
-            diagonal = _from_products(kernel, *[row_squares(X)] * 3)
-        self.squared = diagonal + fit_intercept
-        # The learner's own sums are no more exact than this, beside the largest of their terms.
-        self.is_complete &= bool(np.allclose(row_squares(self.rows), self.squared, rtol=1e-10, atol=0))
+        self.rows = self.columns @ self._to_coefficients
+
+        blocks = (X[start : start + 128] for start in range(0, X.shape[0], 128))
+        self.squared = np.concatenate([np.diag(gram(block, block)) for block in blocks]) + constant**2
+        """K(x, x) for each example."""
+        lost = np.abs(row_squares(self.rows) - self.squared) / np.where(self.squared > 0, self.squared, 1.0)
+        self._error = max(float(lost.max()), 1e-15)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the features hold all of every example, as an audit needs."""
+        return self._error <= _PRECISION
+
+    def can_hold(self, term_sizes: float, norm: float) -> bool:
+        """Whether a sum of examples with this norm is still accurate, given the total norm of its terms."""
+        return self._error * term_sizes <= _PRECISION * norm
 
     def coefficients(self, u: Floats) -> Floats:
-        """β, with one entry for each example, such that the comparator is Σβᵢ·K(xᵢ, ·)."""
+        """β, with one entry for each example, such that the comparator is Σβᵢ·K(xᵢ, ·). Each class has its own."""
         blocks = u.reshape(-1, self.rows.shape[1])
         beta = np.zeros((len(blocks), len(self.rows)))
-        beta[:, self._basis] = blocks @ self._to_coefficients.T
+        beta[:, self.basis] = blocks @ self._to_coefficients.T
         return beta if len(blocks) > 1 else beta[0]
 
-    def weights(self, model: Any) -> Floats:
-        """A kernel learner's function, as weights on these features."""
-        rows = [self._first_row[key] for key in _keys(model.support)]
-        return (model.coefficients @ self.rows[rows]).ravel()
+    def find(self, examples: Rows) -> Integers:
+        """Where each of these examples first comes in the stream."""
+        return np.array([self._first_row[key] for key in _keys(examples)], np.intp)
 
 
-def _keys(X: Any) -> list[bytes]:
+def _sample(distinct: Integers, n: int) -> Integers:
+    size = min(MAX_BASIS, max(200, _MAX_CELLS // n))
+    if len(distinct) <= size:
+        return distinct
+    return np.random.default_rng(0).choice(distinct, size, replace=False)
+
+
+def _keys(X: Rows) -> list[bytes]:
     """Bytes that are equal for equal rows, dense or sparse."""
-    rows = sparse.csr_array(X, copy=True)
-    rows.eliminate_zeros()
-    rows.sort_indices()
-    indices, ends = rows.indices.astype(np.int64), rows.indptr.tolist()
-    return [indices[a:b].tobytes() + rows.data[a:b].tobytes() for a, b in pairwise(ends)]
+    if isinstance(X, np.ndarray):
+        owners, columns = np.nonzero(X)
+        values = X[owners, columns]
+        starts = np.searchsorted(owners, np.arange(len(X) + 1))
+    else:
+        canonical = X.sorted_indices()
+        canonical.eliminate_zeros()
+        values = canonical.data
+        columns = canonical.indices
+        starts = canonical.indptr
+    entries = np.column_stack([columns, values]).astype(np.float64).tobytes()
+    return [entries[_ENTRY_BYTES * start : _ENTRY_BYTES * stop] for start, stop in pairwise(starts.tolist())]

@@ -3,52 +3,50 @@
 Each constraint is a row z and a target b, and asks for z·u ≥ b. Rows may be dense or sparse.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
 from scipy import optimize, sparse
 
-Floats = NDArray[np.float64]
+from bounds.geometry.rows import Floats, Integers, Rows, dense, row_squares
 
 _DENSE_CELLS = 2**22  # the most that a working set may hold as a dense matrix
 _WORK = 3e8  # how many non-zeros one coordinate descent may visit
 
 
-def row_squares(Z: Any) -> Floats:
-    return np.asarray(Z.multiply(Z).sum(axis=1)).ravel() if sparse.issparse(Z) else np.einsum("ij,ij->i", Z, Z)
-
-
-def hard_margin(Z: Any, targets: Floats, radius: float) -> Floats | None:
+def hard_margin(Z: Rows, targets: Floats, radius: float) -> Floats | None:
     """The shortest u with Z·u ≥ targets, nearly; or None if none is found."""
     n, width = Z.shape
     if min(n, 3 * width) * width <= _DENSE_CELLS:
         return _on_working_set(Z, targets, lambda rows, wanted: _least_distance(rows, wanted, radius))
     descent = Descent(Z, targets)
-    for _ in descent.rounds():
+    for _ in range(descent.affordable_solves):
         u = descent.solve(1e9 / radius**2, squared=False)
         if (Z @ u - targets).min() > -1e-4:
             break
     return u
 
 
-def least_norm(Z: Any, q: float, radius: float, *, positive: bool = False) -> Floats | None:
+def least_norm(Z: Rows, q: float, radius: float, *, positive: bool = False) -> Floats | None:
     """The u of least q-norm, for 1 ≤ q < 2, with Z·u ≥ 1, and with u ≥ 0 if `positive`; or None."""
     if min(Z.shape) > 500 or Z.shape[1] > 5000:  # an interior-point method would take minutes
         return None
     return _on_working_set(Z, np.ones(Z.shape[0]), lambda rows, _: _cone_program(rows, q, radius, positive))
 
 
-def _on_working_set(Z: Any, targets: Floats, solve: Callable[[Any, Floats], Floats | None]) -> Floats | None:
+def _on_working_set(Z: Rows, targets: Floats, solve: Callable[[Rows, Floats], Floats | None]) -> Floats | None:
     """Solve on some rows, add those that the answer violates most, and repeat."""
     n, width = Z.shape
     size = max(2 * width, 200)
     rows = np.arange(0, n, max(n // size, 1))
+    mixer = np.random.default_rng(0).normal(size=width)
     for _ in range(60):
-        if (u := solve(Z[rows], targets[rows])) is None or len(rows) == n:
+        fingerprints = np.column_stack([Z[rows] @ mixer, targets[rows]])
+        distinct = rows[np.sort(np.unique(fingerprints, axis=0, return_index=True)[1])]  # repeats only slow a solver
+        u = solve(Z[distinct], targets[distinct])
+        if u is None or len(rows) == n:
             break
         slack = Z @ u - targets
         violated = np.setdiff1d(np.flatnonzero(slack < -1e-9), rows)
@@ -59,10 +57,11 @@ def _on_working_set(Z: Any, targets: Floats, solve: Callable[[Any, Floats], Floa
     return u
 
 
-def _least_distance(rows: Any, targets: Floats, radius: float) -> Floats | None:
+def _least_distance(rows: Rows, targets: Floats, radius: float) -> Floats | None:
     """Lawson and Hanson's reduction to non-negative least squares, which ends on the exact active set."""
-    rows = rows.toarray() if sparse.issparse(rows) else rows
-    system, last = np.vstack([rows.T / radius, targets]), np.zeros(rows.shape[1] + 1)
+    rows = dense(rows)
+    system = np.vstack([rows.T / radius, targets])
+    last = np.zeros(rows.shape[1] + 1)
     last[-1] = 1.0
     try:
         multipliers, residual = optimize.nnls(system, last, maxiter=30 * max(system.shape))
@@ -70,62 +69,71 @@ def _least_distance(rows: Any, targets: Floats, radius: float) -> Floats | None:
         return None
     active = multipliers > 0
     u = np.linalg.lstsq(rows[active], targets[active], rcond=None)[0]
-    return u if residual > 1e-12 and (rows @ u - targets).min() > -0.5 else None
+    is_feasible = residual > 1e-12 and (rows @ u - targets).min() > -0.5
+    return u if is_feasible else None
 
 
-def _cone_program(rows: Any, q: float, radius: float, positive: bool) -> Floats | None:
+def _cone_program(rows: Rows, q: float, radius: float, positive: bool) -> Floats | None:
     """Over (u, s), minimise Σs with s ≥ |u|^q."""
     import clarabel
 
     n, width = rows.shape
-    eye, zero = sparse.eye_array(width), sparse.csr_array((width, width))
+    eye = sparse.eye_array(width)
+    zero = sparse.csr_array((width, width))
     margins = sparse.hstack([sparse.csr_array(rows) / radius, sparse.csr_array((n, width))])
-    own, size = sparse.hstack([eye, zero]), sparse.hstack([zero, eye])
+    pick_u = sparse.hstack([eye, zero])
+    pick_s = sparse.hstack([zero, eye])
     if q == 1:
-        blocks, offsets = [margins, size - own, own if positive else size + own], np.zeros(2 * width)
+        blocks = [margins, pick_s - pick_u, pick_u if positive else pick_s + pick_u]
+        offsets = np.zeros(2 * width)
         cones = [clarabel.NonnegativeConeT(n + 2 * width)]
-    else:
-        triples = sparse.vstack([size, sparse.hstack([zero, zero]), own]).tocsr()
-        blocks, offsets = (
-            [margins, triples[np.arange(3 * width).reshape(3, -1).T.ravel()]],
-            np.tile([0.0, 1, 0], width),
-        )
+    else:  # each feature has the cone of (s, 1, u)
+        triples = sparse.vstack([pick_s, sparse.hstack([zero, zero]), pick_u]).tocsr()
+        blocks = [margins, triples[np.arange(3 * width).reshape(3, -1).T.ravel()]]
+        offsets = np.tile([0.0, 1.0, 0.0], width)
         cones = [clarabel.NonnegativeConeT(n), *(clarabel.PowerConeT(1 / q) for _ in range(width))]
     settings = clarabel.DefaultSettings()
     settings.verbose = False
-    program = (
-        sparse.csc_matrix((2 * width, 2 * width)),
-        np.repeat([0.0, 1.0], width),
-        -sparse.csc_matrix(sparse.vstack(blocks)),
-        np.concatenate([-np.ones(n), offsets]),
-    )
-    u = np.array(clarabel.DefaultSolver(*program, cones, settings).solve().x[:width]) / radius
-    return u if np.isfinite(u).all() and (rows @ u).min() > 0 else None
+    no_quadratic_cost = sparse.csc_matrix((2 * width, 2 * width))
+    cost = np.repeat([0.0, 1.0], width)
+    constraints = -sparse.csc_matrix(sparse.vstack(blocks))
+    limits = np.concatenate([-np.ones(n), offsets])
+    solution = clarabel.DefaultSolver(no_quadratic_cost, cost, constraints, limits, cones, settings).solve()
+    u = np.array(solution.x[:width]) / radius
+    is_feasible = np.isfinite(u).all() and (rows @ u).min() > 0
+    return u if is_feasible else None
 
 
 class Descent:
     """Dual coordinate descent (Hsieh et al. 2008) on ½‖u‖² + C·Σℓ or C·Σℓ². Each solve goes on from the last."""
 
-    def __init__(self, Z: Any, targets: Floats) -> None:
-        self._Z, self._targets, self._squares = sparse.csr_array(Z), targets, row_squares(Z)
-        self._alpha, self._u = np.zeros(Z.shape[0]), np.zeros(Z.shape[1])
+    def __init__(self, Z: Rows, targets: Floats) -> None:
+        self._Z = sparse.csr_array(Z)
+        self._targets = targets
+        self._squares = row_squares(Z)
+        self._alpha = np.zeros(Z.shape[0])
+        self._u = np.zeros(Z.shape[1])
         self._rng = np.random.default_rng(0)
 
-    def rounds(self) -> Iterator[int]:
-        """As many solves as the size of the data affords."""
-        return iter(range(int(np.clip(_WORK / (4 * self._Z.nnz + 1), 4, 12 if self._Z.nnz < 2000 else 40))))
+    @property
+    def affordable_solves(self) -> int:
+        """How many solves the size of the data affords."""
+        most = 12 if self._Z.nnz < 2000 else 40
+        return int(np.clip(_WORK / (4 * self._Z.nnz + 1), 4, most))
 
     def solve(self, C: float, *, squared: bool) -> Floats:
-        Z, order = self._Z, self._rng.permutation(len(self._alpha))
-        ceiling, ridge = (np.inf, 0.5 / C) if squared else (C, 0.0)
-        arrays = Z.data, Z.indices.astype(np.intp, copy=False), Z.indptr.astype(np.intp, copy=False)
-        _sweep(*arrays, self._targets, self._squares, order, ceiling, ridge, self._alpha, self._u)
+        indices = self._Z.indices.astype(np.intp, copy=False)
+        starts = self._Z.indptr.astype(np.intp, copy=False)
+        order = self._rng.permutation(len(self._alpha))
+        ceiling = np.inf if squared else C
+        ridge = 0.5 / C if squared else 0.0
+        _sweep(self._Z.data, indices, starts, self._targets, self._squares, order, ceiling, ridge, self._alpha, self._u)
         return self._u.copy()
 
 
 @numba.njit
 def _sweep(
-    values: Floats, indices: Any, starts: Any, targets: Floats, squares: Floats, order: Any,
+    values: Floats, indices: Integers, starts: Integers, targets: Floats, squares: Floats, order: Integers,
     ceiling: float, ridge: float, alpha: Floats, u: Floats,
 ) -> None:  # fmt: skip
     for _ in range(4):

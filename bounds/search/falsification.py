@@ -1,30 +1,42 @@
-"""Hunt for a stream on which a learner breaks a theorem, and shrink it until it can be read."""
+"""`falsify` and `assert_holds`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import get_args
 
 import numpy as np
+from scipy import sparse
 
 import onlinelin as ol
-from bounds.checking import check
-from bounds.inputs import new_learner
-from bounds.report import Result
-from bounds.search import families
-from bounds.theorem import look_up
+from bounds import catalog
+from bounds.checking import examine, require_known_settings
+from bounds.geometry.rows import Floats, Integers, Rows, dense
+from bounds.geometry.sentences import Sentence
+from bounds.inputs import GivenLearner, new_learner
+from bounds.recording.settings import Request, Settings
+from bounds.result import Result, Verdict
+from bounds.search.schedule import LENGTH, SCALES, STREAMS, WIDTH, Extent, Schedule
+from bounds.search.shrinking import shrink
+from bounds.search.trial import Trial
+from bounds.theorem import Theorem
 
-_SHRINK_TRIES = 600
 _MIXING_EPOCHS = 5
+
+
+class Inconclusive(ol.ParameterError, AssertionError):
+    """A search could not have found a counterexample, so a test that rests on it must fail."""
 
 
 @dataclass(frozen=True, eq=False)
 class Counterexample:
     """A small stream that breaks a bound or a step of its proof. Printing it gives code that replays it."""
 
-    X: Any
-    y: Any
+    X: Rows | list[Sentence]
+    y: Floats | Integers | list[Sequence[Hashable]]
     result: Result = field(repr=False)
     code: str
+    weight: Floats | None = None
+    """The importance weights, if the fault needs any."""
 
     @property
     def reason(self) -> str:
@@ -34,131 +46,136 @@ class Counterexample:
         return f"# {self.result.theorem}: {self.reason}\n{self.code}"
 
 
-def trials(
-    learner: Any, theorem: str, seed: int, streams: int, scales: Sequence[float], settings: Mapping[str, Any]
-) -> Iterator[Any]:
-    """(X, y, the result) for each stream of the search."""
-    inputs = look_up(theorem).inputs
-    for X, y in families.candidates(lambda: new_learner(learner), inputs, settings, seed, streams, scales):
-        if (result := _judge(learner, theorem, X, y, settings)) is not None:
-            yield X, y, result
+@dataclass(frozen=True)
+class Claim:
+    """That a learner keeps a theorem."""
+
+    learner: GivenLearner
+    theorem: Theorem
+    audit: bool = True
+    keywords: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def epochs(self) -> int:
+        return _MIXING_EPOCHS if "mixed" in self.theorem.kinds else 1
+
+    def judge(self, trial: Trial) -> Result:
+        """The verdict on one stream; with several classes, the gravest."""
+        request = Request(trial.X, trial.y, trial.weight, self.epochs, self.audit, self.keywords)
+        report = examine(self.learner, request, [self.theorem])
+        result = min(report.values(), key=lambda result: get_args(Verdict).index(result.verdict))
+        if not report.can_be_audited:
+            raise Inconclusive(f"{self.theorem.name} cannot be checked: {result.reason}")
+        return result
+
+    def trials(self, extent: Extent) -> Iterator[tuple[Trial, Result]]:
+        """Each stream of a search, with its verdict."""
+        for trial in Schedule(self.learner, self.theorem, self.keywords, extent):
+            yield trial, self.judge(trial)
 
 
 def falsify(
-    learner: Any, theorem: str, seed: int = 0, *, streams: int = 300, scales: Sequence[float] = families.SCALES,
-    **settings: Any,
-) -> Counterexample | None:  # fmt: skip
+    learner: GivenLearner,
+    theorem: str,
+    seed: int = 0,
+    *,
+    streams: int = STREAMS,
+    scales: Sequence[float] = SCALES,
+    length: int = LENGTH,
+    width: int = WIDTH,
+    weighted: bool = True,
+    audit: bool = True,
+    **settings: object,
+) -> Counterexample | None:
     """Search tight, adaptive and random streams for a violation, and return it shrunk; or None.
 
     Args:
         learner: A class or function that makes a fresh learner with `learn_one(x, y)` and `score_one(x)`.
-            If the learner also has `weights`, each round of the proof is audited, which finds far more.
         theorem: Its name picks the rule to audit.
         seed: The same seed gives the same search.
         streams: How many to try.
         scales: The sizes of the rows, taken in turn.
+        length: The rounds in the longest streams, up to 100,000.
+        width: The features in the widest streams, up to 100,000.
+        weighted: Whether to try importance weights, if the learner takes them and the theorem covers them.
+        audit: Whether to check each round of the proof, which finds far more than the bound alone.
         settings: As for `check`.
 
-    Raises ParameterError if the theorem applied to none of the streams, so that it cannot pass on nothing.
+    Raises ParameterError if the theorem applied to none of the streams, or if the learner cannot be audited, so
+    that it cannot pass on nothing.
     """
-    obstacle, applied = "no stream was tried", False
-    for X, y, result in trials(learner, theorem, seed, streams, scales, settings):
+    claim = Claim(learner, catalog.look_up(theorem), audit, settings)
+    require_known_settings(settings, [claim.theorem])
+    obstacle = "no stream was tried"
+    has_held = False
+    for trial, result in claim.trials(Extent(seed, streams, scales, length, width, weighted)):
         if result.verdict == "violated":
-            return _counterexample(learner, theorem, X, y, settings)
-        applied |= result.verdict == "holds"
-        obstacle = result.reason
-    if not applied:
-        raise ol.ParameterError(f"{theorem} could not be checked on any stream: {obstacle}")
+            return _counterexample(claim, trial, result)
+        if result.verdict != "holds":
+            obstacle = result.reason
+        elif audit and not result.audited_rounds:
+            obstacle = "no round could be audited; pass audit=False to check the bound alone"
+        else:
+            has_held = True
+    if not has_held:
+        raise Inconclusive(f"{theorem} could not be checked on any stream: {obstacle}")
     return None
 
 
-def assert_holds(learner: Any, theorem: str, seed: int = 0, **options: Any) -> None:
+def assert_holds(learner: GivenLearner, theorem: str, seed: int = 0, **options: object) -> None:
     """For a test suite: raise AssertionError, with code to paste, if `falsify` finds a counterexample."""
     __tracebackhide__ = True
-    if (found := falsify(learner, theorem, seed, **options)) is not None:
+    found = falsify(learner, theorem, seed, **options)  # type: ignore[arg-type]
+    if found is not None:
         raise AssertionError(f"{_source(learner)} does not keep {theorem}:\n\n{found}")
 
 
-def _judge(learner: Any, theorem: str, X: Any, y: Any, settings: Mapping[str, Any]) -> Result | None:
-    """The gravest result, or None if the learner stopped rather than overflow."""
-    try:
-        results = check(learner, X, y, _epochs(theorem), theorems=theorem, **settings).values()
-    except ol.DivergenceError:
-        return None
-    return min(results, key=lambda result: ("violated", "holds", "vacuous", "not-applicable").index(result.verdict))
-
-
-def _epochs(theorem: str) -> int:
-    return _MIXING_EPOCHS if theorem == "mixing" else 1
-
-
-def _counterexample(learner: Any, theorem: str, X: Any, y: Any, settings: Mapping[str, Any]) -> Counterexample:
-    def fails(X: Any, y: Any) -> bool:
+def _counterexample(claim: Claim, trial: Trial, result: Result) -> Counterexample:
+    def fails(simpler: Trial) -> bool:
         try:
-            result = _judge(learner, theorem, X, y, settings)
-        except ol.InputError:  # shrinking went too far, as to one class or another width
+            return claim.judge(simpler).verdict == "violated"
+        except (ol.InputError, Inconclusive):  # shrinking went too far, as to one class or another width
             return False
-        return result is not None and result.verdict == "violated"
 
-    is_fixed = settings.get("n_features") or getattr(new_learner(learner), "n_features", None)
-    X, y = _shrink(X, y, fails, keep_width=bool(is_fixed))
-    rows, labels = (a.tolist() if isinstance(a, np.ndarray) else a for a in (X, y))
-    result = _judge(learner, theorem, rows, labels, settings)
-    if result is None or result.verdict != "violated":
-        raise RuntimeError(f"{_source(learner)} broke {theorem}, but not again on the same stream; seed its randomness")
-    options = {
-        **({"epochs": _epochs(theorem)} if _epochs(theorem) > 1 else {}),
-        "theorems": theorem,
-        **settings,
-    }
-    call = ", ".join([_source(learner), "X", "y", *(f"{name}={value!r}" for name, value in options.items())])
-    return Counterexample(
-        X, y, result, f"X = {rows!r}\ny = {labels!r}\nreport = bounds.check({call})\nassert report.ok, report"
-    )
+    beginning = trial.take(np.arange(min(result.first_bad_round or len(trial), len(trial))))
+    if fails(beginning):
+        trial = beginning
+    keep_width = Settings(new_learner(claim.learner), claim.keywords).has("n_features")
+    trial = shrink(trial, fails, keep_width)
+    result = claim.judge(trial)
+    if result.verdict != "violated":
+        broken = f"{_source(claim.learner)} broke {claim.theorem.name}"
+        raise RuntimeError(f"{broken}, but not again on the same stream; seed its randomness")
+    return Counterexample(trial.X, trial.y, result, _replay(claim, trial), trial.weight)
 
 
-def _source(learner: Any) -> str:
-    if hasattr(learner, "fresh") and not isinstance(learner, type):
+def _replay(claim: Claim, trial: Trial) -> str:
+    """Code that checks the claim on this stream."""
+    options: dict[str, object] = {}
+    if claim.epochs > 1:
+        options["epochs"] = claim.epochs
+    options["theorems"] = claim.theorem.name
+    if not claim.audit:
+        options["audit"] = False
+    if trial.weight is not None:
+        options["weight"] = trial.weight.tolist()
+    options.update(claim.keywords)
+    keywords = ", ".join(f"{name}={value!r}" for name, value in options.items())
+
+    lines = [f"X = {_listed(dense(trial.X))!r}", f"y = {_listed(trial.y)!r}"]
+    if sparse.issparse(trial.X):
+        lines += ["from scipy import sparse", "X = sparse.csr_array(X)"]
+    lines += [f"report = bounds.check({_source(claim.learner)}, X, y, {keywords})", "assert report.ok, report"]
+    return "\n".join(lines)
+
+
+def _listed(values: object) -> object:
+    return values.tolist() if isinstance(values, np.ndarray) else values
+
+
+def _source(learner: GivenLearner) -> str:
+    """The learner as code, or else a name for the reader to fill in."""
+    if hasattr(type(learner), "fresh"):
         return repr(learner)
     name = getattr(learner, "__name__", "")
     return name if name.isidentifier() else "make_learner"
-
-
-def _shrink(X: Any, y: Any, fails: Callable[[Any, Any], bool], keep_width: bool) -> tuple[Any, Any]:
-    """Take the first simpler stream that still fails, and begin again, until none does."""
-    tries = 0
-    while True:
-        for rows, labels in _simpler(X, y, keep_width):
-            if (tries := tries + 1) > _SHRINK_TRIES:
-                return X, y
-            if (isinstance(rows, list) or rows.any(axis=1).all()) and fails(rows, labels):
-                X, y = rows, labels
-                break
-        else:
-            return X, y
-
-
-def _simpler(X: Any, y: Any, keep_width: bool) -> Iterator[tuple[Any, Any]]:
-    for kept in _without_blocks(len(y)):
-        yield ([X[i] for i in kept], [y[i] for i in kept]) if isinstance(X, list) else (X[kept], y[kept])
-    if isinstance(X, list):
-        return
-    for kept in _without_blocks(1 if keep_width else X.shape[1]):
-        yield X[:, kept], y
-    for rounded in (np.sign(X), *(_to_digits(X, digits) for digits in (1, 2, 3, 5))):
-        if (rounded == X).all():
-            return
-        yield rounded + 0.0, y
-
-
-def _without_blocks(n: int) -> Iterator[Any]:
-    """range(n) without each half, then each quarter, and so on; later blocks go first."""
-    size = n // 2
-    while size:
-        for stop in range(n, 0, -size):
-            yield np.r_[: max(stop - size, 0), stop:n]
-        size //= 2
-
-
-def _to_digits(X: Any, digits: int) -> Any:
-    return np.array([float(f"{value:.{digits}g}") for value in X.ravel()]).reshape(X.shape)

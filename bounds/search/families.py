@@ -1,72 +1,105 @@
-"""The streams that `falsify` tries: tight ones first, then adaptive and random ones of growing size."""
+"""The kinds of stream that can meet each theorem's assumptions."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
-import onlinelin as ol
 from bounds import streams
-from bounds.recording.run import Settings
+from bounds.geometry.sentences import Sentence, Tagging
+from bounds.inputs import GivenLearner
+from bounds.recording.settings import Settings
 from bounds.streams import Stream
 
-SCALES = (1.0, 1.0, 1.0, 0.1, 10.0, 1e-3, 1e3)
+T = TypeVar("T")
+Text = tuple[list[Sentence], list[Tagging]]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Draw:
-    """The random choices for one stream."""
+    """The size of one stream, and the source of its random choices."""
 
-    make: Callable[[], Any]
+    adversary: GivenLearner
+    """The learner that an adaptive stream plays against."""
     settings: Settings
     rng: np.random.Generator
     width: int
     length: int
     scale: float
+    density: float = 1.0
+    """The share of a pool's values that are not zero."""
+    margin: float = 0.1
+    """The margin of a pool's unit rows."""
 
     def seed(self) -> int:
         return int(self.rng.integers(2**32))
 
-    def choose(self, *options: Any) -> Any:
+    def choose(self, *options: T) -> T:
         return options[self.rng.integers(len(options))]
 
 
+@dataclass(frozen=True)
+class Family:
+    varied: Callable[[Draw], Stream | Text]
+    """A short stream, of one of many shapes."""
+    pool: Callable[[Draw], Stream | Text]
+    """Hard examples, of just the size drawn, which meet the assumptions in any order and with any repeats."""
+    has_features: bool = True
+    """Whether an example is a vector, which may be zero or sparse."""
+    cost: int = 1
+    """How many rows take as long to check as one of its examples."""
+
+
+def _planted(draw: Draw) -> Stream:
+    """Rows of one norm, which a single feature separates by the margin. The other features are noise."""
+    rng = draw.rng
+    y = rng.choice([-1, 1], draw.length)
+    telling = rng.integers(draw.width)
+    X = rng.normal(size=(draw.length, draw.width)) * (rng.random((draw.length, draw.width)) < draw.density)
+    X[:, telling] = 0.0
+    norms = np.linalg.norm(X, axis=1)
+    X *= np.sqrt(1 - draw.margin**2) / np.where(norms > 0, norms, 1.0)[:, None]
+    X[:, telling] = y * np.where(norms > 0, draw.margin, 1.0)
+    return draw.scale * X, y
+
+
 def _separable(draw: Draw) -> Stream:
-    rng, width = draw.rng, draw.width
-    X, y = streams.separable(draw.length, width, draw.choose(0.02, 0.1, 0.3), 1.0, draw.seed())
-    match draw.choose(
-        "basis",
-        "sphere",
-        "norms",
-        "norms",
-        "columns",
-        "offset",
-        "integers",
-        "greedy",
-        "repeated",
-        "one-sided",
-    ):
+    rng = draw.rng
+    X, y = streams.separable(draw.length, draw.width, draw.choose(0.02, 0.1, 0.3), 1.0, draw.seed())
+    shapes = ("basis", "sphere", "norms", "norms", "columns", "offset", "integers", "greedy", "repeated", "one-sided")
+    match draw.choose(*shapes, "sparse"):
         case "basis":
-            X, y = streams.basis(width, draw.seed())
+            X, y = streams.basis(draw.width, draw.seed())
         case "norms":
             X = X * np.exp(rng.uniform(-3, 0.5, (len(X), 1)))
         case "columns":
-            X = X * np.exp(rng.uniform(-2, 1, width))
-        case "offset" if draw.settings.get("fit_intercept", False):
-            X = X + rng.normal(size=width)
+            X = X * np.exp(rng.uniform(-2, 1, draw.width))
+        case "offset" if draw.settings.flag("fit_intercept"):
+            X = X + rng.normal(size=draw.width)
         case "integers":
-            X = rng.integers(-2, 3, (draw.length, width)) * (rng.random((draw.length, width)) < 0.7) * 1.0
-            scores = X @ rng.normal(size=width)
-            X, y = X[scores != 0], np.sign(scores[scores != 0]).astype(int)
+            X = np.where(rng.random(X.shape) < 0.7, rng.integers(-2, 3, X.shape), 0.0)
+            scores = X @ rng.normal(size=draw.width)
+            X = X[scores != 0]
+            y = np.sign(scores[scores != 0]).astype(int)
         case "greedy":
-            return streams.greedy(draw.make, (X[:20] * draw.scale, y[:20]), min(draw.length, 60))
+            return _greedy(draw, (X * draw.scale, y))
         case "repeated":
             rows = rng.integers(min(len(X), 3), size=len(X))
-            X, y = X[rows], y[rows]
+            X = X[rows]
+            y = y[rows]
         case "one-sided":
-            X, y = X * y[:, None] * (side := draw.choose(-1, 1)), np.full(len(y), side)
+            side = draw.choose(-1, 1)
+            X = X * y[:, None] * side
+            y = np.full(len(y), side)
+        case "sparse":
+            return _planted(replace(draw, density=0.2))
     return X * draw.scale, y
+
+
+def _greedy(draw: Draw, stream: Stream) -> Stream:
+    X, y = stream
+    return streams.greedy(draw.adversary, (X[:20], y[:20]), min(draw.length, 60))
 
 
 def _any(draw: Draw) -> Stream:
@@ -74,9 +107,8 @@ def _any(draw: Draw) -> Stream:
         case "noisy":
             return streams.noisy(_separable(draw), draw.choose(0.05, 0.2), draw.seed())
         case "drifting":
-            return streams.drifting(
-                draw.length, draw.width, margin=0.1 * draw.scale, radius=draw.scale, seed=draw.seed()
-            )
+            margin = 0.1 * draw.scale
+            return streams.drifting(draw.length, draw.width, margin=margin, radius=draw.scale, seed=draw.seed())
         case "boolean":
             X, y = _boolean(draw)
             return X * draw.scale, y
@@ -88,71 +120,74 @@ def _unit(draw: Draw) -> Stream:
     return X * (draw.scale / np.linalg.norm(X, axis=1, keepdims=True)), y
 
 
+def _learners_margin(draw: Draw) -> float:
+    """A margin that is at least the one that the learner was given."""
+    return draw.settings.number("gamma", 0.1) * draw.choose(1.01, 1.5)
+
+
 def _given_margin(draw: Draw) -> Stream:
-    margin = draw.settings.get("gamma", 0.1) * draw.choose(1.01, 1.5)
-    return streams.separable(8 * draw.length, draw.width, margin, margin * draw.choose(1.2, 2, 4, 10), draw.seed())
+    margin = _learners_margin(draw)
+    return streams.separable(draw.length, draw.width, margin, margin * draw.choose(1.2, 2, 4, 10), draw.seed())
+
+
+def _given_margin_pool(draw: Draw) -> Stream:
+    return _planted(replace(draw, scale=_learners_margin(draw) / draw.margin))
+
+
+def _disjunction(draw: Draw, relevant: int, density: float) -> Stream:
+    X, y = streams.disjunction(draw.length, draw.width, relevant, density, draw.seed())
+    return X[:, draw.rng.permutation(draw.width)], y
 
 
 def _boolean(draw: Draw) -> Stream:
     relevant = int(draw.rng.integers(1, min(draw.width, 4) + 1))
-    X, y = streams.disjunction(draw.length, draw.width, relevant, draw.choose(0.1, 0.5), draw.seed())
-    X, y = X[X.any(axis=1)][:, draw.rng.permutation(draw.width)], y[X.any(axis=1)]
-    return streams.greedy(draw.make, (X[:20], y[:20]), min(draw.length, 60)) if len(y) and draw.choose(0, 1) else (X, y)
+    X, y = _disjunction(draw, relevant, draw.choose(0.1, 0.5))
+    is_kept = X.any(axis=1)
+    stream = (X[is_kept], y[is_kept])
+    if draw.choose("as drawn", "greedy") == "greedy" and is_kept.any():
+        return _greedy(draw, stream)
+    return stream
+
+
+def _boolean_pool(draw: Draw) -> Stream:
+    return _disjunction(draw, max(1, draw.width // 10), draw.density / 2)
 
 
 def _vertices(draw: Draw) -> Stream:
-    size = getattr(draw.settings.get("kernel", None), "size", 1)
+    size = getattr(draw.settings.get("kernel"), "size", 1)
     vertices = draw.rng.integers(size, size=draw.length)
     labels = np.where(vertices < draw.rng.integers(size), 1, -1)
-    return streams.noisy((vertices[:, None] * 1.0, labels), draw.choose(0, 0.05), draw.seed())
+    return streams.noisy((vertices[:, None].astype(np.float64), labels), draw.choose(0, 0.05), draw.seed())
 
 
-def _sentences(draw: Draw) -> Any:
-    lengths, noise = draw.rng.integers(1, 5, min(draw.length, 30)), draw.choose(0, 0.05)
-    words = [draw.rng.integers(2 * draw.width + 1, size=length).tolist() for length in lengths]
-    X = [[[f"word={word}", "bias"] for word in sentence] for sentence in words]
-    return X, [["ABC"[(word + (draw.rng.random() < noise)) % 3] for word in sentence] for sentence in words]
+def _sentences(draw: Draw) -> Text:
+    """Each word has its own tag, which noise may change."""
+    noise = draw.choose(0, 0.05)
+    X: list[Sentence] = []
+    y: list[Tagging] = []
+    for length in draw.rng.integers(1, 5, min(draw.length, 30)):
+        words = draw.rng.integers(2 * draw.width + 1, size=length)
+        tags = (words + (draw.rng.random(length) < noise)) % 3
+        X.append([[f"word={word}", "bias"] for word in words])
+        y.append(["ABC"[tag] for tag in tags])
+    return X, y
 
 
-FAMILIES: dict[str, Callable[[Draw], Any]] = {
-    "separable": _separable,
-    "any": _any,
-    "unit": _unit,
-    "given-margin": _given_margin,
-    "boolean": _boolean,
-    "vertices": _vertices,
-    "sentences": _sentences,
+def _text(draw: Draw) -> Text:
+    """Sentences, or a few over and over, since the bound allows every round of a short stream of new ones."""
+    X, y = _sentences(draw)
+    if draw.choose("new", "repeated") == "new":
+        return X, y
+    rounds = draw.rng.integers(min(len(y), 2), size=draw.length)
+    return [X[t] for t in rounds], [y[t] for t in rounds]
+
+
+FAMILIES = {
+    "separable": Family(_separable, _planted),
+    "any": Family(_any, _planted),
+    "unit": Family(_unit, _planted),
+    "given-margin": Family(_given_margin, _given_margin_pool),
+    "boolean": Family(_boolean, _boolean_pool),
+    "vertices": Family(_vertices, _vertices, has_features=False),
+    "sentences": Family(_text, _sentences, has_features=False, cost=10),
 }
-
-
-def candidates(
-    make: Callable[[], Any], inputs: str, keywords: Any, seed: int, count: int, scales: Any
-) -> Iterator[Any]:
-    """`count` streams of a family, or a few less. None has a zero row, which a rule need not handle to be right."""
-    rng, learner = np.random.default_rng(seed), make()
-    settings = Settings(getattr(learner, "learner", learner), keywords)
-    is_regression = isinstance(learner, ol.Regressor) or settings.get("regression", False)
-    # Adversaries need a signed score from rows of any width.
-    can_adapt = not (is_regression or isinstance(learner, ol.Multiclass | ol.OneVsRest)) and hasattr(
-        learner, "score_one"
-    )
-    adversary = make if can_adapt else ol.Perceptron
-    fixed_width = settings.get("n_features", None)
-    for number in range(count):
-        reach = (number + 1) / count
-        width = fixed_width or int(np.exp(rng.uniform(0, np.log(4 + 60 * reach))))
-        length = int(np.exp(rng.uniform(np.log(3), np.log(12 + 300 * reach))))
-        draw = Draw(adversary, settings, rng, width, length, scales[number % len(scales)])
-        try:
-            if number % 50 == 3 and inputs in ("any", "separable", "unit") and fixed_width in (None, 3):
-                X, y = streams.spiral(adversary, draw.choose(1 / 2, 1 / 4, 1 / 8), max_rounds=200)
-            else:
-                X, y = FAMILIES[inputs](draw)
-        except ol.DivergenceError:  # a fixed rate is too large for this scale
-            continue
-        if len(y) and is_regression:
-            y = X @ rng.normal(size=X.shape[1]) / draw.scale + rng.normal(size=len(y)) * (inputs != "separable") / 3
-        elif len(y) > 2 and isinstance(learner, ol.Multiclass | ol.OneVsRest):
-            y = np.where((y > 0) & (draw.choose(0, 1) * X[:, 0] > 0), 2, y)
-        if len(y) and (not isinstance(learner, ol.Multiclass) or len(set(y)) > 1):
-            yield X, y

@@ -1,52 +1,51 @@
 """What the Passive-Aggressive theorems share: each sums the fall in ‖w − u‖²."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 import onlinelin as ol
 from bounds import streams
-from bounds.geometry.solvers import Floats
-from bounds.recording.run import Run
+from bounds.geometry.rows import Floats
+from bounds.inputs import Model
+from bounds.recording.run import Kind, Run
 from bounds.theorem import Case, ProofStep, Theorem
-from bounds.theorems._perceptron import starts_at_zero
 
 
 def approach(run: Run, u: Floats) -> tuple[Floats, Floats]:
     """Δ = ‖w − u‖² − ‖w′ − u‖² for each round, and the size of the terms that cancel in it."""
-    (old, new), (before, after) = run.weights.dots(u), run.weights.squares
-    return before - after + 2 * (new - old), before + after + u @ u
+    old_dot, new_dot = run.weights.dots(u)
+    old_square, new_square = run.weights.squares
+    return old_square - new_square + 2 * (new_dot - old_dot), old_square + new_square + u @ u
 
 
 class PassiveAggressiveTheorem(Theorem):
     observed = "squared loss"
-    kinds: ClassVar[tuple[str, ...]] = ("binary", "multiclass", "regression")
+    kinds: ClassVar[tuple[Kind, ...]] = ("binary", "multiclass", "regression")
     variant: ClassVar[str]
-    step: ClassVar[str]
-    """The least Δ of a round, in words."""
+    least_approach_in_words: ClassVar[str]
 
-    def is_about(self, learner: Any) -> bool:
-        is_regressor = isinstance(learner, ol.PassiveAggressiveRegressor) and "regression" in self.kinds
-        return (is_regressor or isinstance(learner, ol.PassiveAggressive)) and learner.variant == self.variant
+    def is_about(self, learner: Model) -> bool:
+        if isinstance(learner, ol.PassiveAggressiveRegressor):
+            return "regression" in self.kinds and learner.variant == self.variant
+        return isinstance(learner, ol.PassiveAggressive) and learner.variant == self.variant
 
-    def learners(self) -> list[Any]:
+    def learners(self) -> list[Model]:
         linear = ol.PassiveAggressive(self.variant, 0.5)
-        regressors = [ol.PassiveAggressiveRegressor(self.variant, 0.5)] if "regression" in self.kinds else []
-        return [linear, linear.fresh(kernel=ol.kernels.Polynomial()), ol.Multiclass(linear), *regressors]
+        learners: list[Model] = [linear, linear.fresh(kernel=ol.kernels.Polynomial()), ol.Multiclass(linear)]
+        if "regression" in self.kinds:
+            learners.append(ol.PassiveAggressiveRegressor(self.variant, 0.5))
+        return learners
 
     def least_approach(self, run: Run, u: Floats) -> Floats:
+        """The least Δ of each round whose row is not zero."""
         raise NotImplementedError
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
         delta, size = approach(run, u)
-        yield starts_at_zero(run)
-        yield ProofStep(
-            f"{self.step} ≤ ‖w − u‖² − ‖w′ − u‖²",
-            np.where(run.squared > 0, self.least_approach(run, u), 0),
-            delta,
-            size,
-        )
+        least = np.where(run.squared > 0, self.least_approach(run, u), 0.0)
+        yield ProofStep(f"{self.least_approach_in_words} ≤ ‖w − u‖² − ‖w′ − u‖²", least, delta, size)
 
     def tight(self) -> Case:
         return Case(ol.PassiveAggressive(self.variant, fit_intercept=False), *streams.basis())

@@ -1,101 +1,65 @@
-"""What the theorems about the Perceptron share: its two proof steps, and the comparators."""
+"""What the theorems about the Perceptron share: its two proof steps."""
 
-import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 import onlinelin as ol
 from bounds import streams
-from bounds.geometry.solvers import Floats
-from bounds.recording.run import NotApplicable, Run
-from bounds.theorem import Case, ProofStep, Theorem
+from bounds.comparators import largest_count
+from bounds.geometry.rows import Flags, Floats, dense
+from bounds.inputs import Model
+from bounds.recording.run import Run
+from bounds.theorem import Case, ProofStep, Sides, Theorem
 
 
-def separator(run: Run) -> Floats:
-    """A verified u with no loss."""
-    problem = run.problem
-    if problem.separator is not None:
-        return problem.separator
-    if run.kind == "regression":
-        raise NotApplicable("no weights were found that fit every row within epsilon")
-    if n_zero := int((problem.squared == 0).sum()):
-        raise NotApplicable(f"the stream is not separable: {n_zero:,} of its rows are zero")
-    raise NotApplicable("no separator was found, so the stream is most likely not separable")
-
-
-def largest_count(loss: Any, a_squared: Any) -> Any:
-    """H(L, a), the largest U with U ≤ L + a·√U."""
-    return loss + a_squared / 2 + np.sqrt(a_squared * (a_squared / 4 + loss))
-
-
-def hinge_comparator(run: Run, extra: float = 0.0) -> Floats:
-    """Nearly the u with the least H(L, a), for a² = (R² + extra)·‖u‖²."""
-    epochs, squared = run.epochs, run.problem.radius**2 + extra
-
-    def bound(u: Floats, losses: Floats) -> float:
-        return largest_count(epochs * losses.sum(), squared * (u @ u))
-
-    def next_c(u: Floats, losses: Floats) -> float:
-        return epochs * math.sqrt(u @ u / (squared * bound(u, losses)))
-
-    return run.problem.fit(("hinge", epochs, extra), bound, next_c, squared=False)
-
-
-def root_comparator(run: Run, radius: float) -> Floats:
-    """Nearly the u with the least radius·‖u‖ + D."""
-    epochs = run.epochs
-
-    def cost(u: Floats, losses: Floats) -> float:
-        return radius * math.sqrt(u @ u) + math.sqrt(epochs * (losses @ losses))
-
-    def next_c(u: Floats, losses: Floats) -> float:
-        return float(np.sqrt(epochs * (u @ u) / (losses @ losses)) / (2 * radius))
-
-    return run.problem.fit(("root", epochs, radius), cost, next_c, squared=True)
-
-
-def starts_at_zero(run: Run) -> ProofStep:
-    return ProofStep("w₁ = 0", run.weights.squares[0], 0.0, where=np.arange(run.n_rounds) == 0, is_identity=True)
-
-
-def progress(run: Run, u: Floats, fired: Any, step: float | None = None) -> ProofStep:
+def progress(run: Run, u: Floats, fired: Flags, step: float) -> ProofStep:
+    """Each update brings w toward u. It holds for every u, so as zero would test nothing, a row stands in for that."""
+    if not u.any() and run.problem.Z.shape[0]:
+        longest = int(np.argmax(fired * run.importance * run.squared)) % run.problem.n
+        u = dense(run.problem.Z[longest : longest + 1])[0]
     before, after = run.weights.dots(u)
+    due = step * run.importance * fired * run.margins_of(u)
     size = np.sqrt((u @ u) * np.maximum(*run.weights.squares))
-    due = (step or run.step_size or 1.0) * fired * run.margins_of(u)
     return ProofStep("(A) u·w + η·u·z ≤ u·w′ on an update, and u·w ≤ u·w′ otherwise", before + due, after, size)
 
 
-def growth(run: Run, fired: Any, extra: float = 0.0, step: float | None = None) -> ProofStep:
+def growth(run: Run, fired: Flags, step: float, margin: float = 0.0) -> ProofStep:
+    """No update lengthens w by much, since it comes only at a small margin."""
     before, after = run.weights.squares
-    allowed = (step or run.step_size or 1.0) ** 2 * fired * (run.squared + extra)
-    term = "η²‖x‖² + 2ηβ" if extra else "η²‖x‖²"
+    steps = step * run.importance * fired
+    allowed = steps**2 * run.squared + 2 * steps * margin
+    term = "η²‖x‖² + 2ηβ" if margin else "η²‖x‖²"
     return ProofStep(f"(B) ‖w′‖² ≤ ‖w‖² + {term} on an update, and ‖w′‖ ≤ ‖w‖ otherwise", after, before + allowed)
 
 
-def is_perceptron(learner: Any) -> bool:
+def hinge_sides(run: Run, u: Floats, fired: Flags, widening: float = 0.0) -> Sides:
+    """The count against H(L, a), for a² = (R² + widening)·‖u‖². It is the sum of those two steps."""
+    a_squared = (run.radius_squared + widening) * (u @ u)
+    return Sides(run.total(fired), largest_count(run.total(run.losses_of(u)), a_squared))
+
+
+def is_perceptron(learner: Model) -> bool:
     if isinstance(learner, ol.LinearThreshold):
         return isinstance(learner.link, ol.links.Identity) and not learner.threshold
-    return isinstance(learner, ol.KernelPerceptron) or (isinstance(learner, ol.Perceptron) and not learner.margin)
+    if isinstance(learner, ol.Perceptron):
+        return not learner.margin
+    return isinstance(learner, ol.KernelPerceptron)
 
 
 class PerceptronTheorem(Theorem):
     kinds = ("binary", "multiclass")
+    covers_importance = True
 
-    def is_about(self, learner: Any) -> bool:
+    def is_about(self, learner: Model) -> bool:
         return is_perceptron(learner)
 
-    def learners(self) -> list[Any]:
+    def learners(self) -> list[Model]:
         return [ol.Perceptron(), ol.KernelPerceptron(), ol.Multiclass()]
 
-    def comparator(self, run: Run) -> Floats:
-        return hinge_comparator(run)
-
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
-        yield starts_at_zero(run)
-        yield progress(run, u, run.mistakes)
-        yield growth(run, run.mistakes)
+        yield progress(run, u, run.mistakes, run.step_size)
+        yield growth(run, run.mistakes, run.step_size)
 
-    def tight(self) -> Case:
+    def tight(self) -> Case | None:
         return Case(ol.Perceptron(fit_intercept=False), *streams.basis())

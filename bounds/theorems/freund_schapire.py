@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from bounds.geometry.solvers import Floats
+from bounds import comparators
+from bounds.geometry.rows import Floats
 from bounds.recording.run import Run
 from bounds.theorem import Sides
-from bounds.theorems._perceptron import PerceptronTheorem, root_comparator
+from bounds.theorems._perceptron import PerceptronTheorem
 
 
 class FreundSchapire(PerceptronTheorem):
@@ -15,8 +16,8 @@ class FreundSchapire(PerceptronTheorem):
     inequality = r"M \le (R \lVert u \rVert + D)^2"
 
     def comparator(self, run: Run) -> Floats:
-        return root_comparator(run, run.problem.radius)
+        return comparators.for_squared_hinge(run, run.problem.radius)
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        deviation = np.sqrt(np.cumsum(run.losses_of(u) ** 2))
-        return Sides(np.cumsum(run.mistakes), (np.sqrt(run.radius_squared * (u @ u)) + deviation) ** 2)
+        deviation = np.sqrt(run.total(run.losses_of(u) ** 2))
+        return Sides(run.total(run.mistakes), (np.sqrt(run.radius_squared * (u @ u)) + deviation) ** 2)

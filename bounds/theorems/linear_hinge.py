@@ -1,12 +1,21 @@
-"""The general algorithm's linear hinge loss, relative to that of any comparator. It sums Lemma 2."""
+"""The general algorithm's linear hinge loss, relative to that of any comparator. It sums Lemma 2.
+
+The zero vector has no such loss, so against it the bound would compare nothing. The comparator is instead the
+best of the weights at multiples of the final θ and, for the Perceptron, a vector that is fitted to the whole stream.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 import onlinelin as ol
-from bounds.geometry.solvers import Floats
+from bounds import comparators
+from bounds.geometry.losses import linear_hinge
+from bounds.geometry.rows import Floats
 from bounds.recording.run import Run
-from bounds.theorem import Case, Sides
-from bounds.theorems._general import GeneralTheorem, link_run
+from bounds.recording.settings import NotApplicable
+from bounds.theorem import Case, ProofStep, Sides
+from bounds.theorems._links import GeneralTheorem, Replay
 
 
 class LinearHinge(GeneralTheorem):
@@ -17,16 +26,50 @@ class LinearHinge(GeneralTheorem):
     observed = "linear hinge loss"
 
     def comparator(self, run: Run) -> Floats:
-        link = link_run(run)
-        candidates = [link.potential.weights(link.origin), *link.candidates()]
-        costs = [np.maximum(0, -link.margins_of(u)).sum() + link.distance(u) / link.rate for u in candidates]
-        return candidates[np.nanargmin(costs)]
+        replay = Replay.of(run)
+        candidates = _for_perceptron(replay) if replay.is_euclidean else replay.candidates(least_multiple=1.0)
+        candidates = [u for u in candidates if replay.potential.shown(u).any()]
+        if not candidates:
+            raise NotApplicable("the only comparator found is zero, which has no linear hinge loss to compare with")
+        return min(candidates, key=lambda u: np.nan_to_num(_comparators_part(replay, u)[-1], nan=np.inf))
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        link = link_run(run)
-        moves, size = link.total_moves()
-        bound = np.cumsum(np.maximum(0, -link.margins_of(u))) + (link.distance(u) + moves) / link.rate
-        return Sides(np.cumsum(np.maximum(0, -run.margins)), bound, 1e-4 * size / link.rate)
+        replay = Replay.of(run)
+        divergence, size = replay.total_divergence()
+        bound = _comparators_part(replay, u) + divergence / replay.rate
+        return Sides(run.total(linear_hinge(run.margins)), bound, 1e-4 * size / replay.rate)
+
+    def audit_scores(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        """A learner that always scores 0 has no linear hinge loss either, so the scores must be shown to be θ's."""
+        replay = Replay.of(run)
+        divergence, size = replay.total_divergence()
+        terms = replay.steps * (run.margins + run.threshold * run.labels)
+        ends = replay.potential.value(np.array([replay.origin, replay.theta]))
+        size = size + divergence + np.cumsum(np.abs(terms) + replay.steps * abs(run.threshold)) + np.abs(ends).sum()
+        if not replay.is_euclidean:
+            size = size * (1 + np.abs(replay.theta).max())
+        yield ProofStep(
+            "the sum of η·w·z + d(w, w′) over the mistakes is the rise in the link's potential",
+            np.cumsum(terms) + divergence,
+            ends[1] - ends[0],
+            size,
+            where=np.arange(run.n_rounds) == run.n_rounds - 1,
+            is_identity=True,
+        )
 
     def tight(self) -> Case:
-        return Case(ol.Perceptron(fit_intercept=False), [[1.0], [1.0]] * 8, [1, -1] * 8)
+        return Case(ol.Perceptron(fit_intercept=False), [[0.0, 1.0]] + [[1.0, 0.0]] * 400, [1] + [1, -1] * 200)
+
+
+def _for_perceptron(replay: Replay) -> list[Floats]:
+    """The final weights, and a vector as long as those in the direction that has the best hinge bound."""
+    fitted = comparators.for_hinge(replay.run)
+    if not fitted.any():
+        return [replay.theta]
+    length = np.linalg.norm(replay.theta) or replay.rate * replay.run.problem.radius
+    return [replay.theta, fitted * length / np.linalg.norm(fitted)]
+
+
+def _comparators_part(replay: Replay, u: Floats) -> Floats:
+    """Σ HL(u) + d(u, w₁)/η."""
+    return replay.run.total(linear_hinge(replay.margins_of(u))) + replay.distance(u) / replay.rate

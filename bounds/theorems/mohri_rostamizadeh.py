@@ -7,25 +7,26 @@ import math
 
 import numpy as np
 
-from bounds.geometry.solvers import Floats
-from bounds.recording.run import NotApplicable, Run
-from bounds.theorem import Sides
-from bounds.theorems._perceptron import PerceptronTheorem, hinge_comparator
+from bounds import comparators
+from bounds.geometry.losses import logistic
+from bounds.geometry.rows import Floats
+from bounds.recording.run import Run
+from bounds.theorem import Sides, Theorem
+from bounds.theorems._perceptron import PerceptronTheorem
 
 
 class _MistakeRounds(PerceptronTheorem):
     source = "Mohri and Rostamizadeh 2013"
 
     def comparator(self, run: Run) -> Floats:
-        if not (u := hinge_comparator(run)).any():
-            raise NotApplicable("the best comparator is zero, at which this bound only repeats the count")
-        return u
+        return comparators.unless_zero(comparators.for_hinge(run))
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        reach = np.sqrt((u @ u) * np.cumsum(run.mistakes * run.squared))
-        return Sides(np.cumsum(run.mistakes), self.bound(run, u, reach))
+        reach = np.sqrt((u @ u) * run.total(run.mistakes * run.importance * run.squared))
+        return Sides(run.total(run.mistakes), self.bound(run, u, reach))
 
     def bound(self, run: Run, u: Floats, reach: Floats) -> Floats:
+        """The right side, given ‖u‖·S as `reach`."""
         raise NotImplementedError
 
 
@@ -35,7 +36,7 @@ class L1(_MistakeRounds):
     inequality = r"M \le L_I + \lVert u \rVert S"
 
     def bound(self, run: Run, u: Floats, reach: Floats) -> Floats:
-        return np.cumsum(run.mistakes * run.losses_of(u)) + reach
+        return run.total(run.mistakes * run.losses_of(u)) + reach
 
 
 class L2(_MistakeRounds):
@@ -44,8 +45,8 @@ class L2(_MistakeRounds):
     inequality = r"M \le \left(D_I/2 + \sqrt{D_I^2/4 + \lVert u \rVert S}\right)^2"
 
     def bound(self, run: Run, u: Floats, reach: Floats) -> Floats:
-        half = np.sqrt(np.cumsum(run.mistakes * run.losses_of(u) ** 2)) / 2
-        return (half + np.sqrt(half**2 + reach)) ** 2
+        half_deviation = np.sqrt(run.total(run.mistakes * run.losses_of(u) ** 2)) / 2
+        return (half_deviation + np.sqrt(half_deviation**2 + reach)) ** 2
 
 
 class Convex(_MistakeRounds):
@@ -53,10 +54,8 @@ class Convex(_MistakeRounds):
 
     name = "mohri-logistic"
     rank = 1.43
+    tight = Theorem.tight  # no stream is known to attain it
     inequality = r"M \le \left(\sum_I \ln(1 + e^{-u \cdot z}) + \lVert u \rVert S\right) / \ln 2"
 
     def bound(self, run: Run, u: Floats, reach: Floats) -> Floats:
-        return (np.cumsum(run.mistakes * np.logaddexp(0, -run.margins_of(u))) + reach) / math.log(2)
-
-    def tight(self) -> None:  # type: ignore[override]
-        return None
+        return (run.total(run.mistakes * logistic(run.margins_of(u))) + reach) / math.log(2)

@@ -1,15 +1,18 @@
-"""The Perceptron that asks for a share of a known margin γ makes at most 2R²/(εγ)² updates."""
+"""The Perceptron that updates when m ≤ (1 − ε)γ‖w‖, for a known margin γ, makes at most 2R²/(εγ)² updates."""
 
+import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 import onlinelin as ol
-from bounds.geometry.solvers import Floats
-from bounds.recording.run import NotApplicable, Run
+from bounds import comparators
+from bounds.geometry.rows import Flags, Floats
+from bounds.inputs import Model
+from bounds.recording.run import Run
+from bounds.recording.settings import NotApplicable
 from bounds.theorem import ProofStep, Sides, Theorem
-from bounds.theorems._perceptron import progress, separator, starts_at_zero
+from bounds.theorems._perceptron import progress
 
 
 class NormalisedMargin(Theorem):
@@ -20,31 +23,50 @@ class NormalisedMargin(Theorem):
     inequality = r"U \le 2 R^2 / (\varepsilon \gamma)^2"
     observed = "updates"
     inputs = "given-margin"
+    settings = ("gamma", "epsilon")
+    covers_importance = True
 
-    def is_about(self, learner: Any) -> bool:
+    def is_about(self, learner: Model) -> bool:
         return isinstance(learner, ol.MarginPerceptron)
 
-    def learners(self) -> list[Any]:
+    def learners(self) -> list[Model]:
         return [ol.MarginPerceptron(0.5), ol.MarginPerceptron(0.05, 0.9, fit_intercept=False)]
 
     def comparator(self, run: Run) -> Floats:
-        u, gamma = separator(run), run.settings.get("gamma")
-        if (best := 1 / np.linalg.norm(u)) < gamma * (1 - 1e-12):
+        gamma = run.settings.number("gamma")
+        u = comparators.separator(run)
+        best = 1 / np.linalg.norm(u)
+        if best < gamma * (1 - 1e-12):
             raise NotApplicable(f"the best margin found, {best:.4g}, is under the learner's gamma of {gamma:.4g}")
         return u
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        given_up = run.settings.get("epsilon") * run.settings.get("gamma")
-        return Sides(np.cumsum(run.updates), 2 * run.radius_squared / given_up**2)
+        given_up = run.settings.number("epsilon") * run.settings.number("gamma")
+        return Sides(run.total(_fired(run)), 2 * run.radius_squared / given_up**2)
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
-        gamma, epsilon = run.settings.get("gamma"), run.settings.get("epsilon")
-        before, after = np.sqrt(run.weights.squares) / (run.step_size or 1.0)
+        gamma = run.settings.number("gamma")
+        epsilon = run.settings.number("epsilon")
+        fired = _fired(run)
+        before, after = np.sqrt(run.weights.squares) / run.step_size
         floor = run.radius_squared / (epsilon * gamma)
-        yield starts_at_zero(run)
-        yield progress(run, u, run.updates)
+        yield progress(run, u, fired, run.step_size)
         yield ProofStep(
             "max(‖w′‖, N) ≤ max(‖w‖, N) + (1 − ε/2)γ on an update, with N = R²/(εγ)",
             np.maximum(after, floor),
-            np.maximum(before, floor) + run.updates * (1 - epsilon / 2) * gamma,
+            np.maximum(before, floor) + fired * run.importance * (1 - epsilon / 2) * gamma,
         )
+
+
+def _fired(run: Run) -> Flags:
+    """The rounds on which the rule had to update. ‖w‖ follows from the margins of those before."""
+    share = (1 - run.settings.number("epsilon")) * run.settings.number("gamma")
+    steps = run.step_size * run.importance
+    growths = 2 * steps * run.margins + steps**2 * run.squared
+    fired = np.zeros(run.n_rounds, bool)
+    w_squared = 0.0
+    for t, growth in enumerate(growths.tolist()):
+        if run.is_due(t, share * math.sqrt(w_squared)):
+            fired[t] = True
+            w_squared = max(w_squared + growth, 0.0)
+    return fired

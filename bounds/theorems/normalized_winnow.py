@@ -4,56 +4,66 @@ With η = γ/X² on a stream that u separates by γ, the bound is at most 2(X/γ
 """
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 import onlinelin as ol
+from bounds import comparators
 from bounds.geometry import solvers
-from bounds.geometry.potentials import LinkRun, log_cosh
-from bounds.geometry.solvers import Floats
-from bounds.recording.run import NotApplicable, Run
-from bounds.theorem import ProofStep, Sides, Theorem
-from bounds.theorems._general import link_of, link_run
-from bounds.theorems._perceptron import hinge_comparator
+from bounds.geometry.losses import log_cosh
+from bounds.geometry.rows import Floats
+from bounds.inputs import Model
+from bounds.recording.run import Run
+from bounds.recording.settings import NotApplicable
+from bounds.theorem import ProofStep, Sides, Theorem, require_weights
+from bounds.theorems._links import Replay, link_of
 
 
 class NormalizedWinnow(Theorem):
     name = "normalized-winnow"
     rank = 3.2
     source = "From Gentile and Warmuth 1998"
-    assumptions = "u is in the simplex, and ηγ > ln cosh ηX"
+    assumptions = "every weight starts at 1/n, and the threshold is 0; u is in the simplex, and ηγ > ln cosh ηX"
     inequality = r"M \le \frac{d(u, w_1) + \eta \sum_t \max(0, \gamma - u \cdot z_t)}{\eta \gamma - \ln \cosh \eta X}"
-    link: ClassVar[Any] = ol.links.Softmax()
+    covers_importance = True
+    may_overflow = True
+    link: ClassVar[ol.links.Link] = ol.links.Softmax()
 
-    def is_about(self, learner: Any) -> bool:
+    def is_about(self, learner: Model) -> bool:
         link, threshold = link_of(learner)
         return type(link) is type(self.link) and not threshold
 
-    def learners(self) -> list[Any]:
+    def learners(self) -> list[Model]:
         return [ol.NormalizedWinnow(), ol.NormalizedWinnow(1.0, fit_intercept=False)]
 
+    def require_start(self, run: Run) -> None:
+        start = Replay.of(run, self.link).first_weights
+        require_weights(run, start, "θ = 0, with no threshold", any_scale=True)
+
     def comparator(self, run: Run) -> Floats:
-        link = link_run(run, self.link)
-        directions = [link.potential.lifted(hinge_comparator(run)[None])[0], *link.candidates()]
+        replay = Replay.of(run, self.link)
+        directions = [replay.potential.lifted(comparators.for_hinge(run)[None])[0], *replay.candidates()]
         if run.problem.separator is not None:
-            directions.append(solvers.least_norm(link.Z, 1, run.problem.radius, positive=True))
-        parts = (np.maximum(u, 0) for u in directions if u is not None)
-        candidates = [u / u.sum() for u in parts if u.any()]
-        bounds = [_best_bound(link, u)[-1] for u in candidates]
+            shortest = solvers.least_norm(replay.Z, 1, run.problem.radius, positive=True)
+            if shortest is not None:
+                directions.append(shortest)
+        positive_parts = (np.maximum(u, 0) for u in directions)
+        candidates = [u / u.sum() for u in positive_parts if u.any()]
+        bounds = [_best_bound(replay, u)[-1] for u in candidates]
         if not np.isfinite(bounds).any():
             raise NotApplicable("the rate is too large for these values: no margin γ has ηγ > ln cosh ηX")
-        return candidates[np.argmin(bounds)]
+        return candidates[np.nanargmin(bounds)]
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        return Sides(np.cumsum(run.mistakes), _best_bound(link_run(run, self.link), u))
+        return Sides(run.total(run.mistakes), _best_bound(Replay.of(run, self.link), u))
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
-        link = link_run(run, self.link)
-        progress, size = link.progress(u)
-        due = run.mistakes * (link.rate * link.margins_of(u) - log_cosh(link.rate * link.largest_value))
-        yield link.weights_follow_link()
-        yield ProofStep("η·u·z − ln cosh ηX ≤ d(u, w) − d(u, w′) on a mistake", due, progress, size)
+        replay = Replay.of(run, self.link)
+        progress, sizes = replay.progress(u)
+        due = replay.steps * replay.margins_of(u) - run.mistakes * log_cosh(replay.reach)
+        yield replay.weights_follow_link(any_scale=True)
+        yield ProofStep("η·u·z − ln cosh ηX ≤ d(u, w) − d(u, w′) on a mistake", due, progress, sizes)
 
 
 class BalancedWinnow(NormalizedWinnow):
@@ -64,17 +74,24 @@ class BalancedWinnow(NormalizedWinnow):
     assumptions = "the same, on the rows (x, −x)"
     link = ol.links.Balanced()
 
-    def learners(self) -> list[Any]:
+    def learners(self) -> list[Model]:
         return [ol.BalancedWinnow(), ol.BalancedWinnow(1.0, fit_intercept=False)]
 
 
-def _best_bound(link: LinkRun, u: Floats) -> Floats:
+def _best_bound(replay: Replay, u: Floats) -> Floats:
     """The bound for the best γ, which is one of u's margins."""
-    margins, rate, price = link.margins_of(u), link.rate, log_cosh(link.rate * link.largest_value)
-    distance, levels = link.distance(u) + 1e-14, np.sort(margins)
-    losses = levels * np.arange(1, len(levels) + 1) - np.cumsum(levels)
-    totals = np.where(rate * levels > price[-1], (distance + rate * losses) / (rate * levels - price[-1]), np.inf)
-    if not np.isfinite(totals).any():
-        return np.full(len(margins), np.inf)
-    gamma = levels[np.argmin(totals)]
-    return (distance + rate * np.cumsum(np.maximum(0, gamma - margins))) / (rate * gamma - price)
+    run = replay.run
+    rate = replay.rate
+    margins = replay.margins_of(u)
+    price = replay.worst_price(log_cosh(replay.reach))
+    distance = replay.distance(u) + 1e-14
+
+    rising = np.argsort(margins)
+    gammas = margins[rising]
+    shortfalls = gammas * np.cumsum(run.importance[rising]) - np.cumsum(run.importance[rising] * gammas)
+    denominators = rate * gammas - price[-1]
+    final_bounds = np.where(denominators > 0, (distance + rate * shortfalls) / denominators, np.inf)
+    if not np.isfinite(final_bounds).any():
+        return np.full(run.n_rounds, np.inf)
+    gamma = gammas[np.argmin(final_bounds)]
+    return (distance + rate * run.total(np.maximum(0, gamma - margins))) / (rate * gamma - price)

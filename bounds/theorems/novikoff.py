@@ -1,11 +1,10 @@
 """On a stream that u separates with margin γ = 1/‖u‖, the Perceptron makes at most (R/γ)² mistakes."""
 
-import numpy as np
-
-from bounds.geometry.solvers import Floats
+from bounds import comparators
+from bounds.geometry.rows import Floats
 from bounds.recording.run import Run
 from bounds.theorem import Sides
-from bounds.theorems._perceptron import PerceptronTheorem, separator
+from bounds.theorems._perceptron import PerceptronTheorem
 
 
 class Novikoff(PerceptronTheorem):
@@ -17,7 +16,7 @@ class Novikoff(PerceptronTheorem):
     inputs = "separable"
 
     def comparator(self, run: Run) -> Floats:
-        return separator(run)
+        return comparators.separator(run)
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        return Sides(np.cumsum(run.mistakes), run.radius_squared * (u @ u))
+        return Sides(run.total(run.mistakes), run.radius_squared * (u @ u))

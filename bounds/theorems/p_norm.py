@@ -1,66 +1,86 @@
 """The p-norm Perceptron keeps the Perceptron's bounds, with a = √(p − 1)·R_p·‖u‖_q for R‖u‖."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 import onlinelin as ol
-from bounds import streams
+from bounds import comparators, streams
+from bounds.comparators import largest_count
 from bounds.geometry import solvers
-from bounds.geometry.potentials import PNorm, general_form
-from bounds.geometry.problem import row_norms
-from bounds.geometry.solvers import Floats
+from bounds.geometry.potentials import PNorm
+from bounds.geometry.rows import Floats, row_norms
+from bounds.inputs import Model
 from bounds.recording.run import Run
+from bounds.recording.settings import NotApplicable
 from bounds.theorem import Case, ProofStep, Sides, Theorem
-from bounds.theorems._general import link_of
-from bounds.theorems._perceptron import hinge_comparator, largest_count, starts_at_zero
+from bounds.theorems._links import Replay, link_of
 
 
 class PNormBound(Theorem):
     name = "p-norm"
     rank = 1.95
     source = "Grove, Littlestone and Schuurmans 2001; Gentile 2003"
+    assumptions = "any stream; p ≥ 2 and 1/p + 1/q = 1; R_p is the largest p-norm of a row"
     inequality = r"M \le \min\left(H(L, a), (a + D)^2\right), \quad a^2 = (p - 1) R_p^2 \lVert u \rVert_q^2"
+    settings = ("p",)
+    covers_importance = True
+    may_overflow = True
 
-    def is_about(self, learner: Any) -> bool:
+    def is_about(self, learner: Model) -> bool:
         link, threshold = link_of(learner)
         return isinstance(link, ol.links.PNorm) and not threshold
 
-    def learners(self) -> list[Any]:
+    def learners(self) -> list[Model]:
         return [ol.PNormPerceptron(), ol.PNormPerceptron(3, fit_intercept=False)]
 
     def comparator(self, run: Run) -> Floats:
-        problem, q = run.problem, _norm(run).dual.p
-        candidates: list[Any] = [multiple * hinge_comparator(run) for multiple in (1, 0.7, 0.5, 0.3, 0.1)]
+        problem = run.problem
+        q = _norm(run).dual.p
+        candidates = [multiple * comparators.for_hinge(run) for multiple in (1, 0.7, 0.5, 0.3, 0.1)]
         if problem.separator is not None and q < 2:
-            candidates.append(problem.rescaled(solvers.least_norm(problem.Z, q, problem.radius)))
-        return min((u for u in candidates if u is not None), key=lambda u: self.sides(run, u).bound[-1])
+            shortest = problem.rescaled(solvers.least_norm(problem.Z, q, problem.radius))
+            if shortest is not None:
+                candidates.append(shortest)
+        return min(candidates, key=lambda u: _bound(run, u)[-1])
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        norm, losses = _norm(run), run.losses_of(u)
-        a_squared = (norm.p - 1) * (np.maximum.accumulate(_sizes(run)) * norm.dual.norm(u)) ** 2
-        by_squares = (np.sqrt(a_squared) + np.sqrt(np.cumsum(losses**2))) ** 2
-        return Sides(np.cumsum(run.mistakes), np.minimum(largest_count(np.cumsum(losses), a_squared), by_squares))
+        return Sides(run.total(run.mistakes), _bound(run, u))
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
-        norm, rate = _norm(run), general_form(run)[1] or 1.0
-        before, after = run.weights.around(lambda w: norm.dual.norm(w) / rate)
-        old, new = run.weights.around(lambda w: norm.dual.weights(w) @ u / rate)
-        # A weight is θ^(p − 1), so for a large p a small θ is lost to underflow.
-        size = norm.dual.norm(u) * np.maximum(before, after) * (1 + 1e9 * len(u) * 1e-250 ** (1 / (norm.p - 1)))
-        yield starts_at_zero(run)
-        yield ProofStep("u·θ + u·z ≤ u·θ′ on a mistake", old + run.mistakes * run.margins_of(u), new, size)
-        allowed = run.mistakes * (norm.p - 1) * _sizes(run) ** 2
-        yield ProofStep("‖θ′‖ₚ² ≤ ‖θ‖ₚ² + (p − 1)‖x‖ₚ² on a mistake", after**2, before**2 + allowed)
+        p = _norm(run).p
+        replay = Replay.of(run, ol.links.PNorm(p), rate=1.0)  # a rate would only scale the weights
+        yield replay.weights_follow_link(any_scale=True)
+        yield ProofStep(
+            "‖θ′‖ₚ² − ‖θ‖ₚ² ≤ (p − 1)‖x‖ₚ² on a mistake",
+            2 * replay.moves.rises,
+            (p - 1) * replay.steps**2 * _squares(run),
+            p * replay.moves.sizes,
+        )
 
     def tight(self) -> Case:
         return Case(ol.PNormPerceptron(2, fit_intercept=False), *streams.basis())
 
 
 def _norm(run: Run) -> PNorm:
-    return PNorm(getattr(general_form(run)[0], "p", None) or run.settings.get("p"))
+    link = run.settings.get("link")
+    is_in_link = isinstance(link, ol.links.PNorm) and "p" not in run.settings.keywords
+    p = link.p if is_in_link else run.settings.number("p")  # type: ignore[attr-defined]
+    if p < 2:
+        raise NotApplicable("it needs p ≥ 2")
+    return PNorm(p)
 
 
-def _sizes(run: Run) -> Floats:
-    return row_norms(run.problem.Z, _norm(run).p)[run.order]
+def _squares(run: Run) -> Floats:
+    """‖x‖ₚ², for each round."""
+    return run.remember("p-norms", lambda: row_norms(run.problem.Z, _norm(run).p)[run.order] ** 2)
+
+
+def _bound(run: Run, u: Floats) -> Floats:
+    norm = _norm(run)
+    losses = run.losses_of(u)
+    radius_squared = np.maximum.accumulate(run.importance * _squares(run))
+    a_squared = (norm.p - 1) * radius_squared * norm.dual.norm(u) ** 2
+    by_loss = largest_count(run.total(losses), a_squared)
+    by_squared_loss = (np.sqrt(a_squared) + np.sqrt(run.total(losses**2))) ** 2
+    return np.minimum(by_loss, by_squared_loss)

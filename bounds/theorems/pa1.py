@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bounds.geometry.solvers import Floats
+from bounds.geometry.rows import Floats
 from bounds.recording.run import Run
 from bounds.theorem import Sides
 from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem
@@ -15,17 +15,19 @@ class PA1(PassiveAggressiveTheorem):
     inequality = r"M \le \max(R^2, 1/C) \left(\lVert u \rVert^2 + 2 C L\right)"
     observed = "mistakes"
     kinds = ("binary", "multiclass")
+    settings = ("C",)
+    covers_importance = True
     variant = "PA-I"
-    step = "min(C, 1/‖x‖²)·[mistake] − 2Cℓ*"
+    least_approach_in_words = "min(C, 1/‖x‖²)·[mistake] − 2Cℓ*"
 
     def comparator(self, run: Run) -> Floats:
-        return run.problem.svm(run.settings.get("C") * run.epochs, squared=False)
+        return run.problem.svm(run.settings.number("C") * run.epochs, squared=False)
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        C = run.settings.get("C")
-        bound = np.maximum(run.radius_squared, 1 / C) * (u @ u + 2 * C * np.cumsum(run.losses_of(u)))
-        return Sides(np.cumsum(run.mistakes), bound)
+        C = run.settings.number("C")
+        bound = np.maximum(run.radius_squared, 1 / C) * (u @ u + 2 * C * run.total(run.losses_of(u)))
+        return Sides(run.total(run.mistakes), bound)
 
     def least_approach(self, run: Run, u: Floats) -> Floats:
-        C = run.settings.get("C")
+        C = run.settings.number("C") * run.importance
         return np.minimum(C, 1 / run.squared) * run.mistakes - 2 * C * run.losses_of(u)

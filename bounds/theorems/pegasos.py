@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 import onlinelin as ol
-from bounds.geometry.solvers import Floats
+from bounds.geometry.rows import Floats
+from bounds.inputs import Model
 from bounds.recording.run import Run
+from bounds.recording.settings import NotApplicable
 from bounds.theorem import ProofStep, Sides, Theorem
 
 
@@ -20,45 +21,70 @@ class Pegasos(Theorem):
     inequality = r"\sum_t f_t(w_t) \le \sum_t f_t(u) + \frac{G^2 (1 + \ln T)}{2 \lambda}"
     observed = "loss"
     kinds = ("binary", "multiclass")
+    settings = ("l2", "project")
+    covers_importance = True
 
-    def is_about(self, learner: Any) -> bool:
+    def is_about(self, learner: Model) -> bool:
         return isinstance(learner, ol.Pegasos)
 
-    def learners(self) -> list[Any]:
+    def learners(self) -> list[Model]:
         return [ol.Pegasos(0.1), ol.Pegasos(0.01, project=True), ol.Multiclass(ol.Pegasos(0.1))]
 
     def comparator(self, run: Run) -> Floats:
-        l2 = run.settings.get("l2")
+        l2 = run.settings.number("l2")
+        if l2 <= 0:
+            raise NotApplicable("it needs an l2 above 0")
         u = run.problem.svm(1 / (l2 * run.problem.n), squared=False)
         return u / max(1.0, math.sqrt(l2 * (u @ u)))
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        l2, radius, t = run.settings.get("l2"), np.sqrt(run.radius_squared), np.arange(1, run.n_rounds + 1)
-        gradient = radius + math.sqrt(l2) if run.settings.get("project", False) else 2 * radius
-        theirs = np.cumsum(l2 * (u @ u) / 2 + run.losses_of(u))
-        return Sides(
-            np.cumsum(l2 * _squared_norms(run) / 2 + run.losses),
-            theirs + gradient**2 * (1 + np.log(t)) / (2 * l2),
-        )
+        l2 = run.settings.number("l2")
+        radius = np.maximum.accumulate(run.importance * np.sqrt(run.squared))
+        gradient = radius + math.sqrt(l2) if run.settings.flag("project") else 2 * radius
+        regret = gradient**2 * (1 + np.log(_clock(run))) / (2 * l2)
+        own = np.cumsum(_objective(run, _squared_norms(run), run.losses))
+        return Sides(own, np.cumsum(_objective(run, u @ u, run.losses_of(u))) + regret)
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
-        l2, t = run.settings.get("l2"), np.arange(1, run.n_rounds + 1)
-        (old, new), (before, after) = run.weights.dots(u), run.weights.squares
-        squared_gradient = l2 * l2 * before + (run.margins < 1) * (run.squared - 2 * l2 * run.margins)
+        l2 = run.settings.number("l2")
+        t = _clock(run)
+        before, after = run.weights.squares
+        old, new = run.weights.dots(u)
         telescoped = l2 / 2 * ((t - 1) * (before - 2 * old + u @ u) - t * (after - 2 * new + u @ u))
+
+        # At m = 1 the hinge has two slopes, and the weights show which one was taken.
+        did_more_than_decay = np.abs(after - (1 - 1 / t) ** 2 * before) > run.tolerance * before
+        pulls = run.importance * ((run.margins < 1) | ((run.margins == 1) & did_more_than_decay))
+        squared_gradient = l2**2 * before - 2 * l2 * pulls * run.margins + pulls**2 * run.squared
         yield ProofStep(
             "f(w) ≤ f(u) + λ(t − 1)‖w − u‖²/2 − λt‖w′ − u‖²/2 + ‖g‖²/(2λt)",
-            l2 * before / 2 + run.losses,
-            l2 * (u @ u) / 2 + run.losses_of(u) + telescoped + squared_gradient / (2 * l2 * t),
-            l2 * t * (before + after + u @ u) + run.squared / (l2 * t),
+            _objective(run, before, run.losses),
+            _objective(run, u @ u, run.losses_of(u)) + telescoped + squared_gradient / (2 * l2 * t),
+            l2 * t * (before + after + u @ u) + run.importance**2 * run.squared / (l2 * t),
+            where=run.importance > 0,
         )
+
+
+def _clock(run: Run) -> Floats:
+    """t, which a round of weight 0 does not advance."""
+    return np.maximum(np.cumsum(run.importance > 0), 1.0)
+
+
+def _objective(run: Run, w_squared: Floats | float, hinge: Floats) -> Floats:
+    """f of each round, in which the importance multiplies the hinge loss."""
+    return (run.importance > 0) * run.settings.number("l2") * w_squared / 2 + run.importance * hinge
 
 
 def _squared_norms(run: Run) -> Floats:
-    """‖w‖² before each round, from the rule and the logged margins."""
-    l2 = run.settings.get("l2")
-    limit, norms = 1 / l2 if run.settings.get("project", False) else math.inf, [0.0]
-    for t, (margin, squared) in enumerate(zip(run.margins.tolist(), run.squared.tolist(), strict=True), 1):
-        keep, gain = 1 - 1 / t, (margin < 1) / (l2 * t)
-        norms.append(min(limit, max(0.0, keep * keep * norms[-1] + gain * (2 * keep * margin + gain * squared))))
-    return np.array(norms[:-1])
+    """‖w‖² before each round: as it was recorded, and past the audit, as the rule and the margins give it."""
+    l2 = run.settings.number("l2")
+    limit = 1 / l2 if run.settings.flag("project") else math.inf
+    norms = run.path.squares[0].tolist() if run.path else [0.0]
+    clock = _clock(run)
+    keeps = np.where(run.importance > 0, 1 - 1 / clock, 1.0)
+    gains = run.importance * (run.margins < 1) / (l2 * clock)
+    rises = 2 * keeps * gains * run.margins + gains**2 * run.squared
+    unrecorded = slice(len(norms) - 1, -1)
+    for keep, rise in zip(keeps[unrecorded].tolist(), rises[unrecorded].tolist(), strict=True):
+        norms.append(min(limit, max(0.0, keep**2 * norms[-1] + rise)))
+    return np.array(norms)

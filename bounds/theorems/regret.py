@@ -1,29 +1,31 @@
 """Online gradient descent with a constant step, on a convex loss, loses little more than any comparator."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize
 
 import onlinelin as ol
 from bounds import streams
-from bounds.geometry.solvers import Floats
-from bounds.recording.run import NotApplicable, Run
+from bounds.geometry import losses
+from bounds.geometry.rows import Floats
+from bounds.inputs import Model
+from bounds.recording.run import Run
+from bounds.recording.settings import NotApplicable
 from bounds.theorem import Case, ProofStep, Sides, Theorem
+from bounds.theorems._descent import constant_rate
 from bounds.theorems._passive_aggressive import approach
-from bounds.theorems._perceptron import starts_at_zero
 
 Loss = Callable[[Floats], Floats]
 
 
-def constant_rate(run: Run) -> float:
-    get = run.settings.get
-    if get("rate", None) is None or get("schedule", "constant") != "constant":
-        raise NotApplicable("it needs a constant step, given as rate=; for other steps the proof needs a projection")
-    if get("l2", 0.0):
-        raise NotApplicable("its proof does not include weight decay; see Pegasos")
-    return get("rate")
+class _Terms(NamedTuple):
+    """For each round, with its importance counted."""
+
+    own_losses: Floats
+    comparator_losses: Floats
+    squared_gradients: Floats
 
 
 class Regret(Theorem):
@@ -37,51 +39,43 @@ class Regret(Theorem):
     )
     observed = "loss"
     kinds = ("binary", "multiclass", "regression")
+    settings = ("loss", "loss_parameter", "schedule", "l2")
+    covers_importance = True
+    may_overflow = True
 
-    def is_about(self, learner: Any) -> bool:
+    def is_about(self, learner: Model) -> bool:
         return isinstance(learner, ol.SGD | ol.SGDRegressor)
 
-    def learners(self) -> list[Any]:
+    def learners(self) -> list[Model]:
         hinge = ol.SGD(rate=0.1)
         return [hinge, ol.SGD("logistic", 0.5), ol.Multiclass(hinge), ol.SGDRegressor("huber", 0.01)]
 
     def comparator(self, run: Run) -> Floats:
-        problem, rate, name = run.problem, constant_rate(run) * run.epochs, run.settings.get("loss")
-        if name == "ramp":
-            raise NotApplicable("the ramp loss is not convex")
+        C = constant_rate(run) * run.epochs
+        loss = _loss(run)
+        name = run.settings.get("loss")
         if run.kind == "multiclass" and name == "logistic":
             raise NotApplicable("it is checked only for losses of one margin, and softmax regression has several")
         if name == "hinge" or run.kind == "multiclass":
-            return problem.svm(rate, squared=False)
-        loss, rows, unit = _loss(run), problem.Z[: problem.n], 1 / (problem.radius or 1.0)
-
-        def objective(v: Floats) -> tuple[float, Floats]:
-            at = _arguments(run, unit * v)
-            gradient = np.mean(_slopes(loss, at), axis=0) @ rows + unit * v / rate
-            return loss(at).sum() + unit**2 * (v @ v) / (2 * rate), unit * gradient
-
-        u = (
-            unit
-            * optimize.minimize(
-                objective, np.zeros(problem.width), jac=True, method="L-BFGS-B", options={"maxiter": 60}
-            ).x
-        )
-        return np.nan_to_num(u)
+            return run.problem.svm(C, squared=False)
+        return _minimiser(run, loss, C)
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        own, theirs, squared_gradients = _terms(run, u)
         rate = constant_rate(run)
-        return Sides(np.cumsum(own), np.cumsum(theirs + rate / 2 * squared_gradients) + u @ u / (2 * rate))
+        terms = _terms(run, u)
+        bound = np.cumsum(terms.comparator_losses + rate / 2 * terms.squared_gradients) + u @ u / (2 * rate)
+        return Sides(np.cumsum(terms.own_losses), bound)
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
-        (own, theirs, squared_gradients), rate, (delta, size) = (
-            _terms(run, u),
-            constant_rate(run),
-            approach(run, u),
+        rate = constant_rate(run)
+        terms = _terms(run, u)
+        delta, size = approach(run, u)
+        yield ProofStep(
+            "f(w) ≤ f(u) + (‖w − u‖² − ‖w′ − u‖²)/(2η) + η‖g‖²/2",
+            terms.own_losses,
+            terms.comparator_losses + delta / (2 * rate) + rate / 2 * terms.squared_gradients,
+            size / rate + run.importance,
         )
-        allowed = theirs + delta / (2 * rate) + rate / 2 * squared_gradients
-        yield starts_at_zero(run)
-        yield ProofStep("f(w) ≤ f(u) + (‖w − u‖² − ‖w′ − u‖²)/(2η) + η‖g‖²/2", own, allowed, size / rate + 1)
 
     def tight(self) -> Case:
         return Case(ol.SGD(rate=0.5, fit_intercept=False), *streams.basis())
@@ -89,9 +83,15 @@ class Regret(Theorem):
 
 def _loss(run: Run) -> Loss:
     """Only the loss's values are used here. The derivatives that the learner follows are what is being checked."""
-    loss, parameter = run.settings.get("loss"), run.settings.get("loss_parameter", None)
-    loss = loss if callable(loss) else getattr(ol.losses, loss)
-    return loss if parameter is None else lambda at: loss(at, parameter)
+    given = run.settings.get("loss")
+    if given is None:
+        raise NotApplicable("it needs the learner's loss; pass loss=, or give the learner that attribute")
+    loss = given if callable(given) else losses.CONVEX.get(str(given))
+    if loss is None:
+        raise NotApplicable(f"the {given} loss is not one that is known to be convex")
+    if not run.settings.has("loss_parameter"):
+        return loss
+    return lambda at: loss(at, run.settings.number("loss_parameter"))
 
 
 def _slopes(loss: Loss, at: Floats) -> tuple[Floats, Floats]:
@@ -101,15 +101,35 @@ def _slopes(loss: Loss, at: Floats) -> tuple[Floats, Floats]:
 
 
 def _arguments(run: Run, u: Floats) -> Floats:
+    """What the loss is a function of, for each example: u's margin, or its error."""
     problem = run.problem
-    return problem.Z[: problem.n] @ u - problem.signs if run.kind == "regression" else problem.margins(u)
+    if run.kind == "regression":
+        return (problem.Z @ u)[: problem.n] - problem.labels
+    return problem.margins(u)
 
 
-def _terms(run: Run, u: Floats) -> tuple[Floats, Floats, Floats]:
+def _terms(run: Run, u: Floats) -> _Terms:
     loss = _loss(run)
-    at = run.scores - run.problem.signs[run.order] if run.kind == "regression" else run.margins
-    return (
-        loss(at),
-        loss(_arguments(run, u))[run.order],
-        np.abs(_slopes(loss, at)).max(axis=0) ** 2 * run.squared,
+    at = run.scores - run.labels if run.kind == "regression" else run.margins
+    steepest = np.abs(_slopes(loss, at)).max(axis=0)
+    return _Terms(
+        run.importance * loss(at),
+        run.importance * loss(_arguments(run, u))[run.order],
+        (run.importance * steepest) ** 2 * run.squared,
     )
+
+
+def _minimiser(run: Run, loss: Loss, C: float) -> Floats:
+    """Nearly the u with the least Σf(u) + ‖u‖²/(2C)."""
+    rows = run.problem.Z[: run.problem.n]
+    unit = 1 / (run.problem.radius or 1.0)  # the solver works best on numbers near 1
+
+    def objective(in_units: Floats) -> tuple[float, Floats]:
+        u = unit * in_units
+        at = _arguments(run, u)
+        gradient = np.mean(_slopes(loss, at), axis=0) @ rows + u / C
+        return loss(at).sum() + u @ u / (2 * C), unit * gradient
+
+    start = np.zeros(run.problem.width)
+    solution = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 60})
+    return np.nan_to_num(unit * solution.x)

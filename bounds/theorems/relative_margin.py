@@ -7,10 +7,10 @@ import numpy as np
 
 import onlinelin as ol
 from bounds import streams
-from bounds.geometry.solvers import Floats
+from bounds.geometry.rows import Floats
 from bounds.recording.run import Run
 from bounds.theorem import Case, Sides
-from bounds.theorems._general import GeneralTheorem, link_run
+from bounds.theorems._links import GeneralTheorem, Replay
 
 
 class RelativeMargin(GeneralTheorem):
@@ -21,14 +21,15 @@ class RelativeMargin(GeneralTheorem):
     observed = "margin shortfall"
 
     def comparator(self, run: Run) -> Floats:
-        return link_run(run).candidates()[0]
+        replay = Replay.of(run)
+        return replay.theta if replay.is_euclidean else replay.candidates()[0]
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        link = link_run(run)
-        moves, size = link.total_moves()
-        gaps = run.mistakes * (link.margins_of(u) - run.margins)
-        size = size / link.rate + np.cumsum(np.abs(gaps) + run.mistakes * abs(link.threshold))
-        return Sides(np.cumsum(gaps), (link.distance(u) + moves) / link.rate, size)
+        replay = Replay.of(run)
+        divergence, size = replay.total_divergence()
+        gaps = run.mistakes * (replay.margins_of(u) - run.margins)
+        size = size / replay.rate + run.total(np.abs(gaps) + run.mistakes * abs(run.threshold))
+        return Sides(run.total(gaps), (replay.distance(u) + divergence) / replay.rate, size)
 
     def tight(self) -> Case:
         return Case(ol.NormalizedWinnow(1.0, fit_intercept=False), *streams.halving(6))

@@ -1,18 +1,16 @@
 """On a separable stream, gradient descent on the squared hinge has a finite total loss."""
 
 from collections.abc import Iterator
-from typing import Any
-
-import numpy as np
 
 import onlinelin as ol
-from bounds import streams
-from bounds.geometry.solvers import Floats
-from bounds.recording.run import NotApplicable, Run
+from bounds import comparators, streams
+from bounds.geometry.rows import Floats
+from bounds.inputs import Model
+from bounds.recording.run import Run
+from bounds.recording.settings import NotApplicable
 from bounds.theorem import Case, ProofStep, Sides, Theorem
+from bounds.theorems._descent import constant_rate
 from bounds.theorems._passive_aggressive import approach
-from bounds.theorems._perceptron import separator, starts_at_zero
-from bounds.theorems.regret import constant_rate
 
 
 class SquaredHinge(Theorem):
@@ -24,26 +22,29 @@ class SquaredHinge(Theorem):
     observed = "squared loss"
     kinds = ("binary", "multiclass")
     inputs = "separable"
+    settings = ("schedule", "l2")
+    covers_importance = True
+    may_overflow = True
 
-    def is_about(self, learner: Any) -> bool:
+    def is_about(self, learner: Model) -> bool:
         return isinstance(learner, ol.SGD) and learner.loss == "squared_hinge"
 
-    def learners(self) -> list[Any]:
+    def learners(self) -> list[Model]:
         return [ol.SGD("squared_hinge", 0.1)]
 
     def comparator(self, run: Run) -> Floats:
-        if constant_rate(run) * run.problem.radius**2 >= 1:
-            raise NotApplicable(f"the rate is not under 1/R² = {run.problem.radius**-2:.4g}")
-        return separator(run)
+        if constant_rate(run) * run.radius_squared[-1] >= 1:
+            raise NotApplicable(f"the rate is not under 1/R² = {1 / run.radius_squared[-1]:.4g}")
+        return comparators.separator(run)
 
     def sides(self, run: Run, u: Floats) -> Sides:
         rate = constant_rate(run)
-        return Sides(np.cumsum(run.losses**2), u @ u / (4 * rate * (1 - rate * run.radius_squared)))
+        return Sides(run.total(run.losses**2), u @ u / (4 * rate * (1 - rate * run.radius_squared)))
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
-        rate, (delta, size) = constant_rate(run), approach(run, u)
-        least = 4 * rate * run.losses**2 * (1 - rate * run.squared)
-        yield starts_at_zero(run)
+        rates = constant_rate(run) * run.importance
+        delta, size = approach(run, u)
+        least = 4 * rates * run.losses**2 * (1 - rates * run.squared)
         yield ProofStep("4ηℓ²(1 − η‖x‖²) ≤ ‖w − u‖² − ‖w′ − u‖²", least, delta, size)
 
     def tight(self) -> Case:

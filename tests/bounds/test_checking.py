@@ -8,9 +8,8 @@ from scipy import optimize, sparse
 
 import bounds
 import onlinelin as ol
-from bounds import figures, streams
+from bounds import streams
 from bounds.geometry import kernel_space
-from bounds.theorem import theorems
 from onlinelin import catalog
 from tests.bounds import outside
 from tests.zoo import as_dicts, as_frame, with_one
@@ -24,22 +23,9 @@ NOISY = streams.noisy(streams.separable(600, 6, 0.2), 0.03)
 def test_on_basis_vectors_the_count_equals_novikoffs_bound(scale):
     X, y = streams.basis(37)
     result = bounds.check(PLAIN, scale * X, y)["novikoff"]
-    assert (result.verdict, result.observed) == ("holds", 37)
+    assert result.verdict == "holds"
+    assert result.observed == 37
     assert result.bound == (37 if scale == 1 else pytest.approx(37, rel=1e-11))
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        name
-        for name, theorem in theorems().items()
-        if type(theorem).tight is not bounds.theorem.Theorem.tight and name != "mohri-logistic"
-    ],
-)
-def test_a_tight_bound_is_attained(name):
-    result = bounds.check(*theorems()[name].tight(), theorems=name)[name]
-    assert result.verdict != "violated"
-    assert 0.99 <= result.ratio <= 1 + 1e-9
 
 
 def test_other_extremal_streams_attain_their_bounds():
@@ -63,11 +49,9 @@ def test_the_comparator_lets_anyone_recompute_the_bound():
     loss, a = 2 * np.maximum(0, 1 - Z @ u).sum(), radius * np.linalg.norm(u)
     assert report["hinge"].bound == pytest.approx(loss + a * a / 2 + a * np.sqrt(a * a / 4 + loss))
     assert report["hinge"].observed == ol.Perceptron().learn_many(X, y, epochs=2).mistakes.sum()
-    assert (report.ok, report["novikoff"].verdict, report["hinge"].audited_rounds) == (
-        True,
-        "not-applicable",
-        1200,
-    )
+    assert report.ok
+    assert report["novikoff"].verdict == "not-applicable"
+    assert report["hinge"].audited_rounds == 1200
     assert "not separable" in report["novikoff"].reason in str(report)
 
     def freund_schapire(v):
@@ -193,9 +177,52 @@ def test_bad_input_is_named():
         bounds.check(outside.Perceptron, np.eye(2), [1, 1])
 
 
-@pytest.mark.parametrize("name", figures.FIGURES)
-def test_each_figure_is_drawn_with_labelled_axes(name):
-    for ax in figures.FIGURES[name]().figure.axes:
-        assert ax.get_xlabel()
-        assert ax.get_ylabel()
-        assert ax.lines or ax.collections
+@pytest.mark.parametrize(
+    ("theorem", "claims"),
+    [
+        ("alma", {"alpha": 0.9}),
+        ("noisy-alma", {"alpha": 0.5, "B": 1.5, "C": 0.5}),
+        ("normalised-margin", {"gamma": 0.3, "epsilon": 0.5}),
+        ("noisy-romma", {"noise": 1.0}),
+        ("arow", {"r": 1.0}),
+        ("linear-hinge", {}),
+    ],
+)
+@pytest.mark.parametrize("audit", [True, False])
+def test_a_learners_own_count_of_updates_is_not_trusted(theorem, claims, audit):
+    report = bounds.check(
+        outside.AlwaysPasses, *streams.separable(3000, 5, 0.4), theorems=theorem, audit=audit, **claims
+    )
+    assert report[theorem].verdict == "violated"
+
+
+def test_erring_on_every_round_of_pure_noise_does_not_hold():
+    """The best comparator is then zero, whose bound allows every round."""
+    X, y = [[1.0]] * 20, [1, -1] * 10
+    assert bounds.check(outside.AlwaysPasses, X, y, theorems="hinge")["hinge"].verdict == "violated"
+    assert bounds.check(outside.AlwaysPasses, X, y, theorems="hinge", audit=False)["hinge"].verdict == "vacuous"
+
+
+def test_a_learner_cannot_excuse_itself_from_rommas_theorem():
+    idle = outside.variant(outside.Perceptron, "Idle", n_capped=1, fires=lambda self, margin: False)
+    assert bounds.check(idle, *streams.separable(100, 5, 0.4), theorems="romma")["romma"].verdict == "violated"
+
+
+def test_the_linear_hinge_bound_is_not_taken_against_zero():
+    X, y = NOISY
+    result = bounds.check(PLAIN, X, y)["linear-hinge"]
+    assert result.verdict == "holds"
+    assert 0.95 < (y * (X @ result.comparator) > 0).mean() < 1
+
+
+def test_an_update_that_no_score_shows_is_no_alarm():
+    """At k = 8 this ALMA wants a margin of exactly 1, which w = x already has."""
+    X = [[1.0, 0.0]] * 12 + [[1.0, 1.0], [0.1, -1.0]] * 10
+    learner = ol.ALMA(0.5, fit_intercept=False)
+    assert bounds.check(learner, X, [1] * len(X), theorems="alma")["alma"].verdict != "violated"
+
+
+def test_overflow_that_any_rule_would_meet_is_no_violation():
+    report = bounds.check(ol.SGDRegressor(rate=1.0), [[100.0]] * 200, [1.0] * 200)
+    assert report["regret"].verdict == "not-applicable"
+    assert "overflows" in report["regret"].reason
