@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 import bounds
+from bounds.verification import Summary
 from onlinelin.cli.arguments import File, Json, keywords, with_groups
 from onlinelin.cli.console import new_app, note, print_json, run
 from onlinelin.display.text import printable, table
-from onlinelin.errors import FileError, OnlinelinError
+from onlinelin.errors import OnlinelinError
 from onlinelin.io import Reading
 from onlinelin.training import Learning, prepare
 
@@ -43,18 +44,17 @@ def check(
     plot: Annotated[Path | None, typer.Option(help="Draw the count under its bounds here.")] = None,
     json: Json = False,
 ) -> None:
-    """Check every theorem about a learner on a file. The exit status is 1 if one is violated."""
+    """Check every theorem about a learner on a file. The exit status is 1 if one is violated, or none holds."""
     if plot:
         from onlinelin.display import drawing
 
         drawing.require_picture_path(plot)
     model, examples, notes = prepare(file, learner=learner, classifier="perceptron", **keywords(reading, learning))
-    if place := examples.first_weighted():
-        raise FileError(f"{place}: no theorem here covers importance weights")
+    assert examples.y is not None
     for line in notes:
         note(line)
     try:
-        report = bounds.check(model, examples.X, examples.y, epochs)
+        report = bounds.check(model, examples.X, examples.y, epochs, weight=examples.weight)
     except OnlinelinError as error:
         raise examples.locate(error) from None
     if plot:
@@ -63,7 +63,7 @@ def check(
         print_json(report.to_dict())
     else:
         print("\n".join(map(printable, str(report).split("\n"))))
-    raise typer.Exit(any(result.verdict == "violated" for result in report.values()))
+    raise typer.Exit(not report.ok)
 
 
 @app.command()
@@ -73,34 +73,23 @@ def verify(
     json: Json = False,
 ) -> None:
     """Check every theorem against its learners. The exit status is 1 on a violation."""
-    verdicts = list(bounds.verify(seed, streams))
-    failures = [verdict for verdict in verdicts if verdict.problem]
+    summaries = list(bounds.verify(seed, streams))
+    failures = [summary for summary in summaries if summary.problem]
     if json:
-        print_json({"ok": not failures, "results": [verdict._asdict() for verdict in verdicts]})
+        print_json({"ok": not failures, "results": [summary._asdict() for summary in summaries]})
     else:
-        rows = [
-            (
-                v.theorem,
-                v.learner[:64],
-                "FAILS" if v.problem else "holds",
-                v.streams,
-                v.rounds_audited,
-                f"{v.largest_ratio:.3f}",
-            )
-            for v in verdicts
-        ]
-        print(
-            table(
-                [("theorem", "learner", "verdict", "streams", "rounds audited", "largest ratio"), *rows],
-                left=3,
-            )
-        )
-        print(
-            *(f"\n{v.theorem}, {v.learner}: {v.problem}" for v in failures),
-            f"\n{len(verdicts) - len(failures)} hold, {len(failures)} fail",
-            sep="",
-        )
+        headings = ("theorem", "learner", "verdict", "streams", "rounds audited", "largest ratio")
+        print(table([headings, *map(_cells, summaries)], left=3))
+        for failure in failures:
+            print(f"\n{failure.theorem}, {failure.learner}: {failure.problem}")
+        print(f"\n{len(summaries) - len(failures)} hold, {len(failures)} fail")
     raise typer.Exit(bool(failures))
+
+
+def _cells(summary: Summary) -> tuple[str | int, ...]:
+    verdict = "FAILS" if summary.problem else "holds"
+    ratio = f"{summary.largest_ratio:.3f}"
+    return (summary.theorem, summary.learner[:64], verdict, summary.streams, summary.rounds_audited, ratio)
 
 
 @app.command()
