@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import get_args
+from typing import cast, get_args
 
 import numpy as np
 
@@ -39,7 +39,7 @@ def takes_importance(learner: Model) -> bool:
 
 def stated_ties(value: object) -> Ties | None:
     if value is None or value in get_args(Ties):
-        return value  # type: ignore[return-value]
+        return cast(Ties | None, value)
     raise ol.ParameterError(f"ties must be one of {', '.join(map(repr, get_args(Ties)))}, not {value!r}")
 
 

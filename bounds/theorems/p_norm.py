@@ -64,8 +64,9 @@ class PNormBound(Theorem):
 
 def _norm(run: Run) -> PNorm:
     link = run.settings.get("link")
-    is_in_link = isinstance(link, ol.links.PNorm) and "p" not in run.settings.keywords
-    p = link.p if is_in_link else run.settings.number("p")  # type: ignore[attr-defined]
+    if isinstance(link, ol.links.PNorm) and "p" not in run.settings.keywords:
+        return PNorm(link.p)
+    p = run.settings.number("p")
     if p < 2:
         raise NotApplicable("it needs p ≥ 2")
     return PNorm(p)
