@@ -1,7 +1,7 @@
 """What the Passive-Aggressive theorems share: each sums the fall in ‖w − u‖²."""
 
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def approach(run: Run, u: Floats) -> tuple[Floats, Floats]:
 class PassiveAggressiveTheorem(Theorem):
     observed = "squared loss"
     kinds: ClassVar[tuple[Kind, ...]] = ("binary", "multiclass", "regression")
-    variant: ClassVar[str]
+    variant: ClassVar[Literal["PA", "PA-I", "PA-II"]]
     least_approach_in_words: ClassVar[str]
 
     def is_about(self, learner: Model) -> bool:
