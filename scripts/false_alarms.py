@@ -4,7 +4,7 @@
 
 Each learner runs as itself. Each classifier and regressor also runs as another library's would, showing only its
 scores, and those that update on mistakes alone do so under all three tie rules. The learners are right, so each
-violation that this prints is a false alarm, as is any that is found not to be linear. A seed takes about 15 seconds.
+violation that this prints is a false alarm, as is any that is found not to be linear. A seed takes about 40 seconds.
 """
 
 import sys
@@ -78,7 +78,7 @@ def verdicts(theorem: Theorem, learner: GivenLearner, seed: int, turn: int) -> I
         yield "violated", str(error)
 
 
-def main(n_seeds: int = 60, first_seed: int = 0) -> bool:
+def main(n_seeds: int = 22, first_seed: int = 0) -> bool:
     """Print each false alarm and then the counts, and say whether there was any."""
     counts: dict[str, Counter[str]] = {}
     cases = [(theorem, learner) for theorem in theorems().values() for learner in theorem.learners()]

@@ -64,11 +64,14 @@ class KernelFeatures:
 
         self.columns = gram(X, X[self.basis]) + constant**2
         """The kernel of each example with each of the basis."""
-        square = self.columns[self.basis]
+        # With each example scaled to length 1, the large ones do not drown the digits of the small.
+        lengths = np.sqrt(np.abs(np.diag(self.columns[self.basis])))
+        lengths[lengths == 0] = 1.0
+        square = self.columns[self.basis] / np.outer(lengths, lengths)
         values, vectors = np.linalg.eigh(square)
         self.is_semidefinite = bool(values[0] >= -1e-8 * values[-1]) and np.allclose(square, square.T)
         kept = values > 1e-12 * values[-1]
-        self._to_coefficients = vectors[:, kept] / np.sqrt(values[kept])
+        self._to_coefficients = vectors[:, kept] / np.sqrt(values[kept]) / lengths[:, None]
         self.rows = self.columns @ self._to_coefficients
 
         blocks = (X[start : start + 128] for start in range(0, X.shape[0], 128))

@@ -40,7 +40,10 @@ class LinearHinge(GeneralTheorem):
         return Sides(run.total(linear_hinge(run.margins)), bound, 1e-4 * size / replay.rate)
 
     def audit_scores(self, run: Run, u: Floats) -> Iterator[ProofStep]:
-        """A learner that always scores 0 has no linear hinge loss either, so the scores must be shown to be θ's."""
+        """A learner that always scores 0 has no linear hinge loss either, so the scores must be shown to fit θ.
+
+        The two sides are equal, except under a kernel whose features hold only a part of θ.
+        """
         replay = Replay.of(run)
         divergence, size = replay.total_divergence()
         terms = replay.steps * (run.margins + run.threshold * run.labels)
@@ -49,12 +52,11 @@ class LinearHinge(GeneralTheorem):
         if not replay.is_euclidean:
             size = size * (1 + np.abs(replay.theta).max())
         yield ProofStep(
-            "the sum of η·w·z + d(w, w′) over the mistakes is the rise in the link's potential",
-            np.cumsum(terms) + divergence,
+            "the link's potential rises by at most the sum of η·w·z + d(w, w′) over the mistakes",
             ends[1] - ends[0],
+            np.cumsum(terms) + divergence,
             size,
             where=np.arange(run.n_rounds) == run.n_rounds - 1,
-            is_identity=True,
         )
 
     def tight(self) -> Case:

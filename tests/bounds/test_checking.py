@@ -130,6 +130,19 @@ def test_a_kernel_comparator_on_a_subset_is_still_sound(monkeypatch):
     assert result.bound >= whole.bound
 
 
+def test_kernel_features_that_hold_only_a_part_of_the_learner_raise_no_alarm(monkeypatch):
+    monkeypatch.setattr(kernel_space, "MAX_BASIS", 10)
+    report = bounds.check(ol.KernelPerceptron(ol.kernels.RBF(20.0)), *streams.circles(300))
+    assert report.ok
+    assert "no audit" in str(report)
+
+
+def test_a_small_row_among_large_ones_is_audited_under_a_kernel():
+    report = bounds.check(ol.KernelPerceptron(), 1000 * np.diag([1, 0, 1, 1]), [-1, 1, 1, 1])
+    assert report.ok
+    assert report["relative-margin"].audited_rounds == 4
+
+
 def test_wide_sparse_data_is_never_made_dense():
     rng = np.random.default_rng(0)
     X = sparse.random_array((4000, 47_000), density=4e-4, format="csr", random_state=rng)
