@@ -1,7 +1,7 @@
 """Hold online learners to their theorems: on your data, round by round, and against a search for counterexamples."""
 
 import importlib
-from types import ModuleType
+from typing import Any
 
 from bounds import streams
 from bounds.checking import Margin, check, margin
@@ -26,8 +26,10 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
-    """Import the figures, and with them Matplotlib, on first use."""
+def __getattr__(name: str) -> Any:
+    """Import the figures and the prover, and with them Matplotlib and Z3, on first use."""
+    if name in ("Proof", "assert_proved", "prove"):
+        return getattr(importlib.import_module("bounds.proving"), name)
     if name == "figures":
         return importlib.import_module("bounds.figures")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

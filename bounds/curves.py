@@ -1,6 +1,5 @@
 """Draw results over time: what a theorem limits, under its bounds."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,23 +11,12 @@ from bounds.result import Result
 from onlinelin.display import drawing
 
 _MOST_POINTS = 1500
-_TITLE_WIDTH = 60  # characters
 
 
 class _Curves(NamedTuple):
     result: Result
     observed: Floats
     bound: Floats
-
-
-def finish(ax: Axes, x_label: str, y_label: str, title: str, **legend: object) -> Axes:
-    """Label the axes, with a title that may be any text."""
-    drawing.finish(ax, x_label, y_label, "", **legend)
-    has_dollars = "$" in title  # Matplotlib reads those as a formula when it wraps, even if told not to
-    if has_dollars:
-        title = "\n".join(textwrap.fill(line, _TITLE_WIDTH) for line in title.splitlines())
-    ax.set_title(title, loc="left", fontsize=11, parse_math=False, wrap=not has_dollars)
-    return ax
 
 
 def draw(ax: Axes | None, results: Sequence[Result], title: str) -> Axes:
@@ -44,7 +32,7 @@ def draw(ax: Axes | None, results: Sequence[Result], title: str) -> Axes:
             group.append(_Curves(result, result.observed_by_round, result.bound_by_round))
     if not by_label:
         axes.text(0.5, 0.5, "no theorem applies", ha="center", transform=axes.transAxes)
-        return finish(axes, "round", "", title)
+        return drawing.finish(axes, "round", "", title)
 
     if None in by_label:
         shown = by_label[None]
@@ -57,7 +45,7 @@ def draw(ax: Axes | None, results: Sequence[Result], title: str) -> Axes:
             _line(axes, style, curves.observed, f"{quantity}[{curves.result.label}]", linestyle="-", marked=True)
             _line(axes, style, curves.bound, f"bound: {curves.result.theorem}", linestyle=":")
     _fit_height(axes, shown)
-    return finish(axes, "round", f"cumulative {quantity}", title, ncols=1 + len(by_label) // 6)
+    return drawing.finish(axes, "round", f"cumulative {quantity}", title, ncols=1 + len(by_label) // 6)
 
 
 def _line(ax: Axes, style: int, values: Floats, label: str, *, marked: bool = False, **look: object) -> None:

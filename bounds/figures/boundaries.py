@@ -8,11 +8,10 @@ from matplotlib.colors import to_rgba
 
 import onlinelin as ol
 from bounds import streams
-from bounds.curves import finish
 from bounds.figures.shared import GivenStream
 from bounds.geometry.rows import Floats, Integers, dense
 from bounds.inputs import GivenRows, as_codes, as_matrix, as_signs
-from onlinelin.display.drawing import COLOURS, axes
+from onlinelin.display.drawing import COLOURS, axes, finish
 
 _GRID = 200
 _MARKERS = "os^DvPX"

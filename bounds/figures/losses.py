@@ -8,11 +8,10 @@ from matplotlib.axes import Axes
 import onlinelin as ol
 from bounds import streams
 from bounds.checking import check
-from bounds.curves import finish
 from bounds.figures.shared import GivenStream
 from bounds.inputs import as_matrix, as_signs
 from onlinelin import losses
-from onlinelin.display.drawing import axes, line
+from onlinelin.display.drawing import axes, finish, line
 
 
 def linear_hinge_loss(ax: Axes | None = None) -> Axes:

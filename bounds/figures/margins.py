@@ -6,10 +6,9 @@ from matplotlib.axes import Axes
 import onlinelin as ol
 from bounds import streams
 from bounds.checking import margin
-from bounds.curves import finish
 from bounds.figures.shared import GivenStream, limit_line
 from bounds.inputs import as_matrix, as_signs
-from onlinelin.display.drawing import axes, line
+from onlinelin.display.drawing import axes, finish, line
 
 
 def margin_by_pass(ax: Axes | None = None, stream: GivenStream | None = None, passes: int = 1000) -> Axes:

@@ -8,12 +8,11 @@ from matplotlib.axes import Axes
 import onlinelin as ol
 from bounds import curves, streams
 from bounds.checking import check
-from bounds.curves import finish
 from bounds.figures.shared import GivenStream, limit_line
 from bounds.inputs import GivenLearner
 from bounds.report import Report
 from bounds.streams import Stream
-from onlinelin.display.drawing import axes, line
+from onlinelin.display.drawing import axes, finish, line
 
 
 def _perceptron() -> ol.Perceptron:

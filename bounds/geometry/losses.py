@@ -38,6 +38,12 @@ def _gaussian_hinge(m: Floats, sigma: float = 0.5) -> Floats:
     return gap * ndtr(gap / sigma) + sigma * density
 
 
+def _logitron(m: Floats, k: float = 4.0, mu: float = 1.0) -> Floats:
+    t = 1 - m / mu
+    curved = mu * ((1 + np.where(t > 0, t, 1.0) ** k) ** (1 / k) - 1)
+    return np.where(t > 0, curved, 0.0 if k > 0 else -m)
+
+
 def _huber(e: Floats, delta: float = 1.0) -> Floats:
     return np.where(np.abs(e) <= delta, e * e / 2, delta * (np.abs(e) - delta / 2))
 
@@ -48,13 +54,15 @@ CONVEX: dict[str, Callable[..., Floats]] = {
     "linear_hinge": linear_hinge,
     "hinge": hinge,
     "squared_hinge": lambda m: hinge(m) ** 2,
-    "smoothed_hinge": lambda m: np.where(m <= 0, 0.5 - m, hinge(m) ** 2 / 2),
+    "smoothed_hinge": lambda m, s=1.0: np.where(hinge(m) > s, hinge(m) - s / 2, hinge(m) ** 2 / (2 * s)),
     "gaussian_hinge": _gaussian_hinge,
     "hyperbolic_hinge": lambda m, sigma=0.5: (1 - m + np.sqrt((1 - m) ** 2 + sigma**2)) / 2,
     "modified_huber": lambda m: np.where(m < -1, -4 * m, hinge(m) ** 2),
     "logistic": logistic,
     "exponential": lambda m: np.exp(-m),
-    "hinge_logitron": lambda m, k=4.0: (1 + hinge(m) ** k) ** (1 / k) - 1,
+    "hinge_logitron": lambda m, k=4.0: _logitron(m, k),
+    "logitron": _logitron,
+    "margin_pinball": lambda m, tau=0.1: np.maximum(1 - m, tau * (m - 1)),
     # Of the error e = prediction − y.
     "squared": lambda e: e * e / 2,
     "absolute": np.abs,

@@ -166,11 +166,10 @@ class Schedule:
         return trial
 
     def _with_weights(self, trial: Trial) -> Trial:
-        """The stream with importance weights, of which the last few are 0."""
+        """The stream with importance weights, some of which are 0."""
         if not self._is_weighted:
             return trial
-        weight = self._rng.choice([0.1, 0.5, 1.0, 2.0, 3.0], len(trial))
-        weight[len(trial) - len(trial) // 8 :] = 0.0
+        weight = self._rng.choice([0.0, 0.1, 0.5, 1.0, 2.0, 3.0], len(trial))
         return replace(trial, weight=weight)
 
     def _can_be_played(self, trial: Trial) -> bool:

@@ -91,7 +91,8 @@ def _loss(run: Run) -> Loss:
         raise NotApplicable(f"the {given} loss is not one that is known to be convex")
     if not run.settings.has("loss_parameter"):
         return loss
-    return lambda at: loss(at, run.settings.number("loss_parameter"))
+    parameters = np.asarray(run.settings.get("loss_parameter"), float).reshape(-1)
+    return lambda at: loss(at, *parameters)
 
 
 def _slopes(loss: Loss, at: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """One style for every figure. Lines differ in dash and marker as well as colour, so they read in greyscale."""
 
 import os
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ _DASHES = (
     (0, (2, 3)),
 )
 _MARKERS = "os^DvPX"
+_TITLE_WIDTH = 60  # characters
 _SIZE = (6.4, 4.2)
 
 
@@ -49,7 +51,10 @@ def finish(ax: Any, x_label: str, y_label: str, title: str, **legend: Any) -> An
     """Label the axes. Text is never read as a formula, since it may be a user's."""
     ax.set_xlabel(x_label, parse_math=False)
     ax.set_ylabel(y_label, parse_math=False)
-    ax.set_title(title, loc="left", fontsize=11, parse_math=False, wrap=True)
+    has_dollars = "$" in title  # Matplotlib reads those as a formula when it wraps, even if told not to
+    if has_dollars:
+        title = "\n".join(textwrap.fill(line, _TITLE_WIDTH) for line in title.splitlines())
+    ax.set_title(title, loc="left", fontsize=11, parse_math=False, wrap=not has_dollars)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="0.92")
     ax.set_axisbelow(True)

@@ -40,7 +40,7 @@ class WeightedMajority(_Panel, Classifier):
 
     beta: Fraction = 0.5
 
-    def general_form(self, width: int) -> tuple[links.Link, float, float]:
+    def _link_form(self, width: int) -> tuple[links.Link, float, float]:
         return links.Softmax(), -0.5 * math.log(self.beta or 0.5), 0.0
 
     def _design(self, width: int) -> Design:
@@ -74,7 +74,7 @@ class Hedge(_Panel, Regressor):
     share: Fraction = 0.0
     loss: Literal["absolute", "squared"] = "absolute"
 
-    def general_form(self, width: int) -> tuple[links.Link, float, float]:
+    def _link_form(self, width: int) -> tuple[links.Link, float, float]:
         return links.Softmax(), self.rate, 0.0
 
     def _design(self, width: int) -> Design:
@@ -103,7 +103,7 @@ class ExponentiatedGradient(Linked, Regressor):
             rate = 4.0 / (3.0 * at.radius_squared)
         return step(-rate * at.weight * at.margin)
 
-    def general_form(self, width: int) -> tuple[links.Link, float, float]:
+    def _link_form(self, width: int) -> tuple[links.Link, float, float]:
         return links.Balanced() if self.size else links.Softmax(), 1.0, 0.0
 
     @property

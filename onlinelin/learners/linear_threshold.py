@@ -22,17 +22,17 @@ class Linked(RuleLearner):
 
     n_features: Annotated[int, Range(at_least=1, at_most=MAX_FEATURES)] | None = field(default=None, kw_only=True)
 
-    def general_form(self, width: int) -> tuple[links.Link, float, float]:
-        """Return the link, rate and threshold with which `LinearThreshold` is this learner on `width` features."""
+    def _link_form(self, width: int) -> tuple[links.Link, float, float]:
+        """Return the link, the rate and the threshold."""
         raise NotImplementedError
 
     def _design(self, width: int) -> Design:
-        link, rate, threshold = self.general_form(width)
+        link, rate, threshold = self._link_form(width)
         settings = {**link._settings(rate), "threshold": threshold, "constants": link.constants * self.fit_intercept}
         return super()._design(width).but(space=link_space(link._functions), settings=settings)
 
     def _can_grow(self) -> bool:
-        return self.n_features is None and self.general_form(1)[0].can_grow
+        return self.n_features is None and self._link_form(1)[0].can_grow
 
     def _new_columns(self) -> Columns:
         return Columns(self.n_features, None if self._can_grow() else type(self).__name__)
@@ -40,6 +40,13 @@ class Linked(RuleLearner):
 
 class LinkLearner(Linked, MistakeDriven):
     """On a mistake, θ += rate·y·x."""
+
+    def general_form(self, width: int) -> tuple[links.Link, float, float]:
+        """Return the link, rate and threshold with which `LinearThreshold` is this learner on `width` features."""
+        raise NotImplementedError
+
+    def _link_form(self, width: int) -> tuple[links.Link, float, float]:
+        return self.general_form(width)
 
     def _is_symmetric(self) -> bool:
         link, _, threshold = self.general_form(1)

@@ -106,7 +106,7 @@ def test_sentences_go_through_every_command(sh):
     assert sh("onlinelin predict data --model m").splitlines() == ["B-NP I-NP B-VP", "B-NP B-VP"] * 5
     assert sh("onlinelin inspect m --json")["n_seen"] == 30
     assert sh("onlinelin compare data --json")["task"] == "tagging"
-    assert "collins" in sh("bounds check data")
+    assert "collins" in sh("bounds check data", status=1)
 
 
 @pytest.mark.parametrize("folder", sorted(archive.FOLDER.glob("*/command")), ids=lambda folder: folder.parent.name)
@@ -299,7 +299,7 @@ def test_the_bounds_commands(sh, tmp_path):
     write("data", libsvm(np.eye(8), [1, -1] * 4))
     report = sh("bounds check data -p fit_intercept=false --epochs 2 --plot check.png --json")
     assert (report["ok"], report["n_rounds"], report["results"][0]["bound"]) == (True, 16, 8)
-    assert "pa1" in sh("bounds check data --learner pa1 --hash-bits 6")
+    assert "pa1" in sh("bounds check data --learner pa1 --hash-bits 6", status=1)
     assert sh("bounds figures losses --out pictures").split() == [
         "pictures/losses.png",
         "pictures/losses.svg",

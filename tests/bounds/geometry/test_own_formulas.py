@@ -21,9 +21,9 @@ def test_each_convex_loss_is_known_and_agrees(name):
     assert (name in CONVEX) == is_convex
     if is_convex:
         assert_allclose(CONVEX[name](at), theirs(at), atol=1e-12)
-    if is_convex and TRAINABLE[name].default:
-        parameter = 1.5 * TRAINABLE[name].default
-        assert_allclose(CONVEX[name](at, parameter), theirs(at, parameter), atol=1e-12)
+    if is_convex and TRAINABLE[name].defaults:
+        parameters = 1.5 * np.array(TRAINABLE[name].defaults)
+        assert_allclose(CONVEX[name](at, *parameters), theirs(at, *parameters), atol=1e-12)
 
 
 def test_the_graph_kernel_agrees_with_loops_repeats_and_lone_vertices():
