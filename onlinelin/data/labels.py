@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -99,12 +100,9 @@ class Labels:
     def decode(self, codes: Any) -> Any:
         """Return the labels of an array of codes, in which −1 stands for no guess."""
         labels = self.guesses[1:]
-        present = [label for label in labels if label is not None]
-        if len(set(map(type, present))) == 1 and not (len(codes) and codes.min() < 0):
-            filled = [present[0] if label is None else label for label in labels]
-            array = np.array(filled)
-            if array.tolist() == filled:  # NumPy rounds huge integers, and strips a string's last NULs
-                return array.take(codes)
+        array = _as_array(*labels)
+        if array is not None and not (len(codes) and codes[codes.argmin()] < 0):
+            return array.take(codes)
         return np.array([*labels, None], object)[codes]
 
     def choose(self, scores: Any) -> Any:
@@ -268,6 +266,17 @@ class Numbers(Labels):
             row = int(is_usable.argmin())
             _target(values[row], row)
         return values
+
+
+@lru_cache(maxsize=16, typed=True)
+def _as_array(*labels: Label) -> Any:
+    """Return the labels as an array of their own type, if they have one. A missing one gets another's value."""
+    present = [label for label in labels if label is not None]
+    if len(set(map(type, present))) != 1:
+        return None
+    filled = [present[0] if label is None else label for label in labels]
+    array = np.array(filled)
+    return array if array.tolist() == filled else None  # NumPy rounds huge integers, and strips a string's last NULs
 
 
 def natural_side(label: Label) -> int | None:

@@ -5,6 +5,8 @@ Callers pass them only objects that `is_plain` accepts. So no Python code runs, 
 two calls, and no exception of the user's is lost.
 """
 
+import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,8 @@ from onlinelin.jit.compiler import instruction, jitable
 class ObjectPointer(types.Opaque):
     """The Numba type of a bare `PyObject *`. One that is returned to Python must be a new reference."""
 
+
+has_gil: Callable[[], bool] = getattr(sys, "_is_gil_enabled", lambda: True)
 
 OBJECT = ObjectPointer("object_pointer")
 register_model(ObjectPointer)(models.OpaqueModel)

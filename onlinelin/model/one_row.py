@@ -70,7 +70,7 @@ def _shortcut_form() -> Any:
     return Shortcut, tuple(forms[name] for name in Shortcut._fields)
 
 
-_unpack = unpacker(_shortcut_form())
+unpack_shortcut = unpacker(_shortcut_form())
 _unpack_words = unpacker(INDEX_VECTOR)
 _doubles, _singles, _longs, _truths, _unsigned = (
     unpacker((np.dtype(letter), 1, "A")) for letter in ("d", "f", "l", "?", "I")
@@ -79,7 +79,7 @@ _DOUBLE, _SINGLE, _LONG, _TRUTH, _UNSIGNED, _SIGNED = b"dfl?Ii"
 
 
 @jitable
-def _copy(source: Any, start: int, size: int, target: Any) -> int:
+def copy_values(source: Any, start: int, size: int, target: Any) -> int:
     """Return the size, or −1 if there is not room."""
     if size > len(target) or not 0 <= start <= start + size <= len(source):
         return -1
@@ -92,12 +92,12 @@ def _copy(source: Any, start: int, size: int, target: Any) -> int:
 def _read_array(x: Any, values: Any) -> int:
     letter = vector_letter(x)
     if letter == _DOUBLE:
-        return _copy(_doubles(x), 0, len(_doubles(x)), values)
+        return copy_values(_doubles(x), 0, len(_doubles(x)), values)
     if letter == _SINGLE:
-        return _copy(_singles(x), 0, len(_singles(x)), values)
+        return copy_values(_singles(x), 0, len(_singles(x)), values)
     if letter == _LONG:
-        return _copy(_longs(x), 0, len(_longs(x)), values)
-    return _copy(_truths(x), 0, len(_truths(x)), values) if letter == _TRUTH else -1
+        return copy_values(_longs(x), 0, len(_longs(x)), values)
+    return copy_values(_truths(x), 0, len(_truths(x)), values) if letter == _TRUTH else -1
 
 
 @jitable
@@ -134,8 +134,8 @@ def _read_rows(x: Any, shortcut: Shortcut) -> bool:
     shortcut.starts[1] = size
     shortcut.extent[WIDTH] = cpython.as_int(item(batch, 4))
     shortcut.extent[IS_DISTINCT] = cpython.as_int(item(batch, 5))
-    has_values = _copy(_doubles(values), start, size, shortcut.values) >= 0
-    return has_values and _copy(_unsigned(indices), start, size, shortcut.indices) >= 0
+    has_values = copy_values(_doubles(values), start, size, shortcut.values) >= 0
+    return has_values and copy_values(_unsigned(indices), start, size, shortcut.indices) >= 0
 
 
 @jitable
@@ -163,7 +163,7 @@ def _enter(door: Any, verb: int, x: Any) -> tuple[Any, int]:
     pointer = cpython.list_item(item(door, _SHORTCUTS), 2 * verb + is_sparse)
     if address(pointer) == none() or not _unpack_words(item(door, _GATE))[verb]:
         return pointer, -1
-    shortcut = _unpack(pointer)
+    shortcut = unpack_shortcut(pointer)
     if kind == shortcut.facts[ARRAY_TYPE]:
         size = _read_array(x, shortcut.values)
     elif kind == cpython.dict_type():
@@ -177,7 +177,7 @@ def _enter(door: Any, verb: int, x: Any) -> tuple[Any, int]:
 
 
 @jitable
-def _read_lesson(y: Any, weight: Any, shortcut: Shortcut) -> bool:
+def read_lesson(y: Any, weight: Any, shortcut: Shortcut) -> bool:
     number_types = shortcut.names.number_types
     importance = cpython.number(weight, number_types)
     shortcut.weight[0] = importance
@@ -209,8 +209,8 @@ def _learn_one(door: Any, x: Any, y: Any, weight: Any) -> Any:
     pointer, n_unseen = _enter(door, LEARNING, x)
     if n_unseen < 0:
         return _decline()
-    shortcut = _unpack(pointer)
-    if not _read_lesson(y, weight, shortcut) or hand_on(shortcut.stage, 0):
+    shortcut = unpack_shortcut(pointer)
+    if not read_lesson(y, weight, shortcut) or hand_on(shortcut.stage, 0):
         return _decline()
     add_unseen(shortcut.names, n_unseen)
     if shortcut.facts[TASK] == REGRESSION:
@@ -223,7 +223,7 @@ def _score_one(door: Any, x: Any, wanted: Any) -> Any:
     pointer, n_unseen = _enter(door, SCORING, x)
     if n_unseen < 0:
         return _decline()
-    shortcut = _unpack(pointer)
+    shortcut = unpack_shortcut(pointer)
     if hand_on(shortcut.stage, 0):
         return _decline()
     scores = shortcut.record.opinions[0]
@@ -234,7 +234,7 @@ def _score_one(door: Any, x: Any, wanted: Any) -> Any:
         return _decline()
     if type_of(wanted) == shortcut.facts[ARRAY_TYPE]:
         fits = vector_letter(wanted) == _DOUBLE and len(_doubles(wanted)) == n_classes
-        return _answer(wanted) if fits and _copy(scores, 0, n_classes, _doubles(wanted)) >= 0 else _decline()
+        return _answer(wanted) if fits and copy_values(scores, 0, n_classes, _doubles(wanted)) >= 0 else _decline()
     if address(wanted) != none() or shortcut.facts[TASK] == REGRESSION:
         return cpython.new_float(scores[0])
     if has_many_scores:

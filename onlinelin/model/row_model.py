@@ -10,11 +10,12 @@ from onlinelin.data.importance import counted_rows
 from onlinelin.data.inputs import Example, Examples, Rows, as_rows, repeatable
 from onlinelin.data.labels import Label, Labels, as_column
 from onlinelin.engine import chain
+from onlinelin.engine.batch import Batch
 from onlinelin.engine.memory import Memory
 from onlinelin.engine.stage import DIVERGED, UNHONOURED, Lesson, Record
 from onlinelin.engine.state import Floats
-from onlinelin.errors import DivergenceError, InputError, ParameterError
-from onlinelin.model import shortcuts
+from onlinelin.errors import DivergenceError, InputError, OnlinelinError, ParameterError
+from onlinelin.model import few_rows, shortcuts
 from onlinelin.model.base import PROBABILITIES, Model, Tracing
 from onlinelin.model.call import Call, Unvetted
 from onlinelin.model.guard import LEARNING, OPEN_GATE, SCORING, Guard
@@ -23,6 +24,7 @@ from onlinelin.model.trace import Trace
 _NO_OPINIONS = np.zeros((1, 0))
 _PREDICTION = None
 _SCORE = 0.0
+_PATIENCE = 4  # small batches take the general path this often, before the quick one is worth compiling
 
 
 class RowModel(Model):
@@ -32,6 +34,7 @@ class RowModel(Model):
         self._shortcuts: list[Any] = [None] * 4
         self._own_door = (OPEN_GATE, self._shortcuts)  # for callers that hold the guard
         self._quick_learn = self._quick_score = shortcuts.decline
+        self._small_calls = [0, 0]
         super().__post_init__()
 
     def learn_one(self, x: Example, y: Label, weight: float = 1.0) -> Any:
@@ -40,16 +43,20 @@ class RowModel(Model):
         `x` is a 1-D array, a list, a sparse row or a dict from names to numbers.
         """
         guess = self._quick_learn(self._door, x, y, weight)
-        if guess is NotImplemented:
-            return self._guard.change(self._learn_one, x, y, weight)
-        return guess
+        if guess is not NotImplemented:
+            return guess
+        if row := shortcuts.sparse_row(x):
+            guess = self._quick_learn(self._door, row, y, weight)
+        return self._guard.change(self._learn_one, x, y, weight) if guess is NotImplemented else guess
 
     def predict_one(self, x: Example) -> Any:
         """Return the prediction for one example. A classifier's is None until it knows a label."""
         guess = self._quick_score(self._door, x, _PREDICTION)
-        if guess is NotImplemented:
-            return self._guard.look(self._score_one, x, _PREDICTION)
-        return guess
+        if guess is not NotImplemented:
+            return guess
+        if row := shortcuts.sparse_row(x):
+            guess = self._quick_score(self._door, row, _PREDICTION)
+        return self._guard.look(self._score_one, x, _PREDICTION) if guess is NotImplemented else guess
 
     def score_one(self, x: Example) -> Any:
         wanted = np.empty(len(self._labels.codes)) if self._labels.has_many_scores else _SCORE
@@ -141,6 +148,43 @@ class RowModel(Model):
             raise Unvetted
         raise DivergenceError("a transform made a value that overflows; scale the features down", refusal.row)
 
+    def _learn(
+        self,
+        X: Examples,
+        y: Any,
+        weight: Any,
+        epochs: int = 1,
+        until_converged: bool = False,
+        is_traced: Tracing = True,
+    ) -> Trace:
+        few = few_rows.as_few(X) if weight is None and epochs == 1 and is_traced != PROBABILITIES else None
+        if few is None:
+            return super()._learn(X, y, weight, epochs, until_converged, is_traced)
+        record, targets, done = few_rows.learn(self._shortcut_for(LEARNING, few), few, y)
+        if done < few.n:
+            try:
+                rest = super()._learn(X[done:] if done else X, y[done:] if done else y, None)
+            except OnlinelinError as error:
+                raise type(error)(error.cause, None if error.row is None else done + error.row) from None
+            self._note_small_call(LEARNING, few)
+            record.scores[done:] = rest.scores
+            record.outcomes[done:] = rest._outcomes
+            targets[done:] = rest._targets
+        trace = Trace([record], targets, self._labels, 1, None)
+        return trace if is_traced else Trace([], targets, self._labels, 1, trace.converged)
+
+    def _shortcut_for(self, verb: int, few: Batch) -> Any:
+        return self._shortcuts[2 * verb + (len(few.starts) > 0)] if self._small_calls[verb] == _PATIENCE else None
+
+    def _note_small_call(self, verb: int, few: Batch) -> None:
+        """Count a small batch that the general path has taken. A kernel learner is left to multiply whole blocks."""
+        count = self._small_calls[verb] % _PATIENCE + 1
+        if count == _PATIENCE and self._first_columns(2) is None:
+            count = 0
+        elif count == _PATIENCE:
+            self._bind(verb, Rows(few) if len(few.starts) else few.values)
+        self._small_calls[verb] = count
+
     def _learn_one(self, x: Example, y: Label, weight: float) -> Any:
         """`learn_one`, for a caller that holds the guard."""
         guess = self._quick_learn(self._own_door, x, y, weight)
@@ -148,8 +192,9 @@ class RowModel(Model):
             suited = shortcuts.suited(x)
             guess = self._quick_learn(self._own_door, suited, y, weight)
         if guess is NotImplemented:
-            guess = self._learn(as_rows(x), [y], weight).guesses.tolist()[0]
-            self._bind(LEARNING, suited)
+            guess = super()._learn(as_rows(x), [y], weight).guesses.tolist()[0]
+            if self._bind(LEARNING, suited):
+                self._quick_learn = shortcuts.compiled(LEARNING, self._guard)
         return guess
 
     def _score_one(self, x: Example, wanted: Any) -> Any:
@@ -160,34 +205,42 @@ class RowModel(Model):
             answer = self._quick_score(self._door, suited, wanted)
         if answer is not NotImplemented:
             return answer
-        scores = self._scores(as_rows(x))
-        self._bind(SCORING, suited)
+        scores = self._scores_in_a_pass(as_rows(x))
+        if self._bind(SCORING, suited):
+            self._quick_score = shortcuts.compiled(SCORING, self._guard)
         if wanted is _PREDICTION:
             return self._labels.decode(self._labels.choose(scores)).tolist()[0]
         return scores[0] if self._labels.has_many_scores else float(scores[0, 0])
 
-    def _bind(self, verb: int, x: Example) -> None:
-        """Make the shortcut for examples like x, which the general path has just taken."""
+    def _bind(self, verb: int, x: Example) -> bool:
+        """Make the shortcut for examples like x, which the general path has just taken, if there can be one."""
         entrance = self._entrance(is_sparse=type(x) in (dict, Rows))
         if entrance is None or (self._labels.has_many_scores and not self._labels.codes):
-            return
+            return False
         columns, machine = entrance
         batch = shortcuts.buffer_for(x, columns.names, machine.width)
         if batch is None:
-            return
+            return False
         rows = Rows(batch, columns.names, is_vetted=True)
         call = Call(is_learning=verb == LEARNING, is_binding=True)
         call.n = 1
         self._add_tasks(rows, call)
         shortcut = shortcuts.bound(verb, call.tasks, rows, machine, self._labels, self.takes_weights)
         self._shortcuts[2 * verb + batch.is_sparse] = shortcut
-        if verb == LEARNING:
-            self._quick_learn = shortcuts.compiled(verb, self._guard)
-        else:
-            self._quick_score = shortcuts.compiled(verb, self._guard)
+        return True
 
     def _scores(self, X: Examples) -> Floats:
         """Return a row of scores for each row."""
+        few = few_rows.as_few(X)
+        if few is None:
+            return self._scores_in_a_pass(X)
+        scores = few_rows.score(self._shortcut_for(SCORING, few), few, self._labels.n_outputs)
+        if scores is None:
+            scores = self._scores_in_a_pass(X)
+            self._note_small_call(SCORING, few)
+        return scores
+
+    def _scores_in_a_pass(self, X: Examples) -> Floats:
         for is_careful in (False, True):
             call = Call(is_learning=False, is_careful=is_careful)
             self._add_tasks(X, call)

@@ -1,7 +1,5 @@
 """The quick way from one example to the loop: binding a chain of stages for `one_row` to run."""
 
-import sys
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -17,11 +15,13 @@ from onlinelin.engine.batch import FLOAT64, UINT32, Batch, buffer
 from onlinelin.engine.memory import Memory
 from onlinelin.engine.stage import Lesson, Record
 from onlinelin.jit.compiler import Compiled
+from onlinelin.jit.cpython import has_gil
 from onlinelin.model import one_row
 from onlinelin.model.guard import LEARNING, OPEN_GATE, SCORING, Guard
 
 _TASKS = {"binary": one_row.BINARY, "multiclass": one_row.MULTICLASS, "regression": one_row.REGRESSION}
 _NO_KEYS = RecentKeys(0)
+_new = tuple.__new__  # a named tuple's own takes three times as long
 _NO_MARKS = np.zeros(0, np.uint8)
 
 
@@ -32,7 +32,6 @@ def decline(*arguments: object) -> Any:
 
 def compiled(verb: int, guard: Guard) -> Compiled:
     function = one_row.learner() if verb == LEARNING else one_row.scorer()
-    has_gil: Callable[[], bool] = getattr(sys, "_is_gil_enabled", lambda: True)
     return function if has_gil() else partial(_locked, guard, function)
 
 
@@ -43,29 +42,31 @@ def _locked(guard: Guard, function: Compiled, *arguments: object) -> Any:
 
 def suited(x: Example) -> Example:
     """Return an example in a form that a shortcut takes, if it has one."""
-    if type(x) is not np.ndarray and hasattr(x, "tocsr") and x.format == "csr":
-        return _as_sparse_row(x)
+    if row := sparse_row(x):
+        return row
     x = plain_example(x)
     if isinstance(x, np.ndarray):
         return x.astype(FLOAT64, copy=False) if x.dtype.kind in "biuf" else x
     return plain_row(x) if hasattr(x, "keys") else x
 
 
-def _as_sparse_row(x: Any) -> Example:
-    """Only a shortcut may be given the result, since only that checks its arrays."""
+def sparse_row(x: Any) -> Rows | None:
+    """Return a CSR row as `Rows`. Only a shortcut may be given that, since only a shortcut checks its arrays."""
+    if not (hasattr(x, "indptr") and x.format == "csr"):
+        return None
     values = x.data
     indices = x.indices
     starts = x.indptr
     if len(starts) != 2 or values.dtype.kind not in "biuf":
-        return x
+        return None
     if values.dtype is not FLOAT64 or indices.itemsize != 4 or starts.itemsize != 4:
         batch = from_sparse(x.reshape(1, -1))
         if batch.indices.max(initial=0) >= 2**31:
-            return x
+            return None
         values = batch.values.astype(FLOAT64)
         indices = batch.indices.astype(UINT32)
         starts = batch.starts.astype(UINT32)
-    return Rows(Batch(values, indices, starts, 1, x.shape[-1]))
+    return _new(Rows, (_new(Batch, (values, indices, starts, 1, x.shape[-1], False, None)), None, False))
 
 
 def buffer_for(x: Example, vocabulary: Vocabulary | None, width: int) -> Batch | None:

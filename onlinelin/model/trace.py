@@ -21,15 +21,14 @@ class Trace:
         targets: Any,
         labels: Labels,
         epochs: int,
-        converged: bool,
+        converged: bool | None,
         as_probabilities: Callable[[Floats, int], Floats] | None = None,
     ) -> None:
         self.scores: Floats = _joined([record.scores for record in passes], np.float64)
         """The signed score; with several classes, the true class's lead over its best rival."""
         self.epochs = epochs
         """How many passes were made."""
-        self.converged = converged
-        """Whether the last pass made no update."""
+        self._converged = converged
         self._outcomes = _joined([record.outcomes for record in passes], np.int32)
         self._opinions = [record.opinions for record in passes]
         self._targets = targets
@@ -43,6 +42,11 @@ class Trace:
 
     def __repr__(self) -> str:
         return f"Trace(rounds={len(self)}, mistakes={self.mistakes.sum()}, updates={self.updates.sum()})"
+
+    @property
+    def converged(self) -> bool:
+        """Whether the last pass made no update."""
+        return not self.updates.any() if self._converged is None else self._converged
 
     @cached_property
     def mistakes(self) -> NDArray[np.bool_]:
