@@ -13,18 +13,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.engine.rows import Row, entry, first_over_row, over_row
+from onlinelin.engine.rows import Row, entry, first_over_row, is_dense, over_row
 from onlinelin.engine.spaces import Space, no_norm, plain_length
 from onlinelin.engine.spaces.euclidean import cap
 from onlinelin.engine.state import FIRST, Floats, State
 from onlinelin.engine.step import Step
-from onlinelin.jit.compiler import Compiled, jitable
+from onlinelin.jit.compiler import Compiled, by_type, jitable
+from onlinelin.jit.fields import stack_array
 from onlinelin.jit.primitives import exp2, log2, multiply_add
 
 CACHE, THETA, MASS = 0, 1, 2
 _LARGEST = sys.float_info.max
 _SMALLEST = sys.float_info.min
 _SAFE = 2.0**200
+_CHUNK = 128
+_chunk = stack_array(_CHUNK)
 
 
 class LinkFunctions(NamedTuple):
@@ -38,6 +41,11 @@ class LinkFunctions(NamedTuple):
     """(the sum of those terms, shift, shape) -> the level of true weight over cached weight."""
     at_zero: Callable[[float, int], tuple[float, float, float]]
     """(start, number of weights), in Python -> the cached weight, its term and true over cached, at θ = 0."""
+
+
+@jitable
+def _whole_vectors(size: int) -> int:
+    return (size + 15) // 16 * 16
 
 
 @jitable
@@ -143,13 +151,44 @@ def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
         own.peak = own.norm
 
     @over_row
-    def move(j: int, value: float, args: Any) -> tuple[float, float]:
+    def move_each(j: int, value: float, args: Any) -> tuple[float, float]:
         cached, theta, masses, gain, shift, shape = args
         old = masses[j]
         theta[j] += gain * value
         cached[j], mass = cached_weight(theta[j], shift, shape)
         masses[j] = mass
         return mass - old, 0.0
+
+    @jitable
+    def move_sparse(row: Row, args: Any) -> float:
+        """θ is gathered first, so that the weights can be worked out in vectors."""
+        cached, theta, masses, gain, shift, shape = args
+        thetas = _chunk()
+        weights = _chunk()
+        new_masses = _chunk()
+        change = 0.0
+        for first in range(-row.constants, len(row.values), _CHUNK):
+            size = min(_CHUNK, len(row.values) - first)
+            for k in range(size):
+                j, value = entry(row, first + k)
+                thetas[k] = theta[j] = multiply_add(gain, value, theta[j])
+            for k in range(size, _whole_vectors(size)):
+                thetas[k] = 0.0
+            for k in range(_whole_vectors(size)):
+                weights[k], new_masses[k] = cached_weight(thetas[k], shift, shape)
+            for k in range(size):
+                j = entry(row, first + k)[0]
+                change += new_masses[k] - masses[j]
+                cached[j] = weights[k]
+                masses[j] = new_masses[k]
+        return change
+
+    @by_type
+    def move(row: Any, args: Any) -> Any:
+        """Add a step to θ, and return the change in the normaliser."""
+        return (
+            (lambda row, args: move_each(row, args)[0]) if is_dense(row) else lambda row, args: move_sparse(row, args)
+        )
 
     @over_row
     def power_sum(j: int, value: float, args: Any) -> tuple[float, float]:
@@ -176,7 +215,7 @@ def link_space(link: LinkFunctions, homogeneous: bool = False) -> Space:
         planes = state.table[k]
         shape = _shape(state)
         gain = step.gain / own.scale
-        own.norm += move(row, (planes[CACHE], planes[THETA], planes[MASS], gain, own.shift, shape))[0]
+        own.norm += move(row, (planes[CACHE], planes[THETA], planes[MASS], gain, own.shift, shape))
         own.peak = max(own.peak, own.norm)
         # A normaliser far under its peak has lost its digits to cancellation.
         if not max(own.peak * 2.0**-16, 1.0 / _SAFE) < own.norm < _SAFE:
