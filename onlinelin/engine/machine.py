@@ -65,6 +65,10 @@ class Machine(Memory):
     def n_outputs(self) -> int:
         return self._outputs_for(self["known"])
 
+    @property
+    def is_linear(self) -> bool:
+        return self.design.space.is_linear and not self.parts.observer.reads_length
+
     def reserve(self, width: int, outputs: int) -> None:
         super().reserve(width, min(outputs, self["most_classes"]))
 

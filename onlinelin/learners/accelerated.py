@@ -20,7 +20,7 @@ class AcceleratedPerceptron(Classifier):
 
     Its 1/T² rate is proved only for rho ≥ n·R²/γ² on n rows. That step is too small to use: on 50 rows with γ = 0.1,
     5,000 rounds barely lower the loss. The default has no theorem. Momentum also sums noise, so on rows that no
-    hyperplane separates it gets worse with time.
+    hyperplane separates it gets worse with time, and may end in a DivergenceError.
     """
 
     rho: Annotated[float, Range(at_least=1, at_most=1e100)] = 10.0
@@ -34,6 +34,9 @@ class AcceleratedPerceptron(Classifier):
     @property
     def _radius_squared(self) -> float:
         return (self.radius or 0.0) ** 2
+
+    def _why_it_stops(self) -> str:
+        return "momentum has run away, as it does on rows that no hyperplane separates; raise rho, or use SGD"
 
     def _observer(self) -> Callable[[Space], Observer]:
         return momentum.behind

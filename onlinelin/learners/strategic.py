@@ -35,7 +35,9 @@ def _apply(state: State, k: int, row: Row, step: Step, score: float, x_squared: 
     _add(state, k, row, step, _product(state, k, row)[0], x_squared)
 
 
-_SHIFTED = replace(NORMED, settings={**NORMED.settings, "reach": 0.0}, score=_score, apply=_apply, scale=None)
+_SHIFTED = replace(
+    NORMED, settings={**NORMED.settings, "reach": 0.0}, score=_score, apply=_apply, scale=None, is_linear=False
+)
 
 
 class StrategicPerceptron(Classifier):

@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from onlinelin.data.columns import Columns
-from onlinelin.data.inputs import Examples, Rows
+from onlinelin.data.inputs import Examples, Kind, Rows, kind_of
 from onlinelin.data.labels import Label
 from onlinelin.data.matrices import vetted
+from onlinelin.engine import by_column
 from onlinelin.engine.batch import buffer
 from onlinelin.engine.chain import Task
 from onlinelin.engine.kernel.machine import KernelMachine
@@ -148,6 +149,18 @@ class Learner(RowModel):
             Task(machine, batch, np.empty((1, max(len(machine.state.registers), self._labels.n_outputs))))
         )
 
+    def _scores_in_a_pass(self, X: Examples) -> Floats:
+        machine = self._machine
+        if not (machine and machine.is_linear and kind_of(X) in (Kind.FRAME, Kind.ARRAY, Kind.ROWS)):
+            return super()._scores_in_a_pass(X)
+        rows = self._columns.convert(X, machine.width, learning=False)
+        scores = None
+        if rows.batch.width == machine.width and by_column.suits(rows.batch.values, machine.n_outputs):
+            weights = machine.weights()
+            offsets = weights[:, 0] - weights[:, 1] - machine.design.settings.get("threshold", 0.0)
+            scores = by_column.linear_scores(rows.batch.values, weights[:, FIRST:], offsets)
+        return super()._scores_in_a_pass(rows) if scores is None else scores
+
     def _ready_to_learn(self, machine: Machine, rows: Rows, call: Call) -> Rows:
         """Make room, and see that a bad row cannot leave the model changed."""
         is_new = self._machine is None
@@ -174,11 +187,11 @@ class Learner(RowModel):
         self._machine = machine
         return rows
 
-    def _new_machine(self, width: int, by_column: bool = False) -> Machine:
+    def _new_machine(self, width: int, is_sparse: bool = False) -> Machine:
         width = self._columns.n_features or width
         design = self._design_for(width)
         kind = KernelMachine if design.has_kernel else Machine
-        machine = kind(design, width, by_column=by_column, is_fixed=self.has_fixed_width)
+        machine = kind(design, width, by_column=is_sparse, is_fixed=self.has_fixed_width)
         machine["known"] = self._n_declared
         machine.reserve(width, machine.n_outputs)
         return machine

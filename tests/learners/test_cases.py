@@ -81,7 +81,8 @@ def test_aggressive_romma_drops_a_constraint_that_is_slack():
     assert_allclose(model.weights, np.array([0.5, 0.1]) / 0.26)
 
 
-LINEAR = [name for name in catalog.LEARNERS if not name.startswith(("kernel", "voted", "structured", "margin"))]
+OTHERS = ("kernel", "voted", "forgetron", "projectron", "structured", "margin", "accelerated", "auto")
+LINEAR = [name for name in catalog.LEARNERS if not name.startswith(OTHERS)]
 
 
 @pytest.fixture(scope="module", params=["gaussian", "one-hot"])

@@ -112,6 +112,18 @@ def test_a_refused_call_changes_nothing(specimen, layout, poison):
     assert pickle.dumps(model) == before
 
 
+def test_a_large_frame_scores_as_its_array_does(specimen):
+    X, y = specimen.stream()
+    model = specimen.new()
+    model.learn_many(X, y)
+    X = 2 * specimen.stream(2100, seed=1)[0] + 0.01
+    by_column = np.asfortranarray(X)
+    assert_allclose(model.score_many(by_column), model.score_many(X), rtol=1e-9, atol=1e-9)
+    by_column[2090, 8] = np.inf
+    with pytest.raises(ol.InputError, match="row 2090: feature 8 is infinite"):
+        model.predict_many(by_column)
+
+
 def test_input_is_untouched_and_predicting_changes_nothing(specimen):
     X, y = specimen.stream()
     X.flags.writeable = y.flags.writeable = False

@@ -49,6 +49,12 @@ def test_momentum_fits_separable_rows_sooner_than_plain_descent():
     assert losses[0] < losses[1] / 10
 
 
+def test_momentum_on_rows_that_contradict_each_other_stops_with_the_cause():
+    y = np.random.default_rng(0).integers(2, size=10**5)
+    with pytest.raises(ol.DivergenceError, match="no hyperplane separates"):
+        ol.AcceleratedPerceptron().learn_many(np.ones((len(y), 1)), y, epochs=20, trace=False)
+
+
 @pytest.mark.xdist_group("projectron")
 def test_the_plain_projectron_equals_its_reference_and_stops_storing():
     X, y = stream(400)

@@ -10,7 +10,7 @@ from numba import types
 from onlinelin.engine.rows import Row, column, is_dense, squared_norm
 from onlinelin.engine.spaces import Space
 from onlinelin.engine.state import FIRST, Floats, State
-from onlinelin.jit.compiler import Compiled, by_type, entry_point, jitable, vector
+from onlinelin.jit.compiler import Compiled, by_type, entry_point, integer, jitable, vector
 from onlinelin.jit.primitives import prefetch, span
 from onlinelin.jit.simd import LANES, sparse_dots
 
@@ -49,13 +49,13 @@ def scorer(space: Space) -> Compiled:
 @jitable
 def best(scores: Floats, n_classes: int, excluded: int) -> int:
     """Return the first class with the highest score, or −1 if there is none."""
-    found = -1
+    found = integer(excluded == 0)
     highest = -math.inf
     for k in range(n_classes):
-        is_higher = (k != excluded) & ((found < 0) | (scores[k] > highest))
-        found = k if is_higher else found
-        highest = scores[k] if is_higher else highest
-    return found
+        score = scores[k] + (-math.inf if k == excluded else 0.0)
+        found ^= (found ^ k) & -integer(score > highest)  # LLVM would make a branch of a plain choice
+        highest = score if score > highest else highest
+    return found if found < n_classes else -1
 
 
 def _best_of_each(scores: Floats, n_classes: int, out: Any) -> None:

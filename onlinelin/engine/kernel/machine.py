@@ -60,7 +60,9 @@ class KernelMachine(Machine):
         return np.hstack([constants, coefficients @ self.examples()])
 
     def rows_at_once(self, rows: Batch) -> int:
-        return min(_BLOCK_ROWS, max(32, _BLOCK_PRODUCTS // (self["n_slots"] + 1)))
+        """A larger block spreads BLAS's packing of the store, but has more products with itself."""
+        wanted = _BLOCK_ROWS if self["n_slots"] < 8 * _BLOCK_ROWS else 2 * _BLOCK_ROWS
+        return min(wanted, max(32, _BLOCK_PRODUCTS // (self["n_slots"] + 1)))
 
     def program(self, window: Window, lesson: Lesson | None, output: Any, n: int) -> tuple[Program, State]:
         block = batch_of(window, n)

@@ -56,6 +56,8 @@ class Space(Part):
     """(state, k, plane, row) -> the score of another plane of weights, for an observer."""
     add: Compiled | None = None
     """(state, k, plane, row, gain): add the row to another plane, for an observer."""
+    is_linear: bool = True
+    """Whether the score is the row's product with `weights`, less any setting named `threshold`."""
     is_second_order: bool = False
     follows_every_row: bool = False
     """Whether `apply` must be called even for a step that does nothing."""

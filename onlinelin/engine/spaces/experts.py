@@ -93,7 +93,7 @@ def voting(link: Space, eliminates: bool) -> Space:
             is_alive |= (state.table[k, CACHE, FIRST + j] > 0.0) & (step.gain * votes[j] > 0.0)
         return is_alive
 
-    space = replace(link, has_scratch=True, score=score, apply=apply)
+    space = replace(link, has_scratch=True, is_linear=False, score=score, apply=apply)
     return replace(space, stays_finite=has_survivor) if eliminates else space
 
 

@@ -107,6 +107,7 @@ def kernel_space(value: Compiled, eviction: Eviction, tracks_norm: bool, merges:
         apply=add,
         length=_length,
         prepare=prepare,
+        is_linear=False,
         dot=_plane_dot,
         add=plane_add,
     )

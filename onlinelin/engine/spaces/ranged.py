@@ -56,7 +56,14 @@ def normalised_space(rule: Rule, is_trusted: bool) -> Space:
     The `feature_rule` keeps the range and then the summed squared gradients, and is called on every row.
     """
     space = per_feature_space(rule, is_trusted, follows_every_row=True)
-    return replace(space, score=_held_score, length=_scaled_length, scale=None, honours=frozenset({"feature_rule"}))
+    return replace(
+        space,
+        score=_held_score,
+        length=_scaled_length,
+        scale=None,
+        is_linear=False,
+        honours=frozenset({"feature_rule"}),
+    )
 
 
 @jitable
@@ -98,5 +105,12 @@ def _first_ranges(state: State, outputs: slice, columns: slice) -> None:
     state.table[outputs, _RANGES, columns.start : FIRST] = 1.0
 
 
-RANGED = replace(FULL, planes={"weights": 0.0, "ranges": 0.0}, initialise=_first_ranges, score=_held_score, scale=None)
+RANGED = replace(
+    FULL,
+    planes={"weights": 0.0, "ranges": 0.0},
+    initialise=_first_ranges,
+    score=_held_score,
+    scale=None,
+    is_linear=False,
+)
 """Least squares in which a weight has the prior variance v/range²."""
