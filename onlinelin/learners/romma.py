@@ -41,8 +41,10 @@ class ROMMA(Classifier):
         if m >= q * n:  # the shortest vector with margin 1 meets the other constraint too
             return step(1.0 / q, keep=0.0, limit=limit)
         determinant = q * n - m * m
-        if determinant <= 1e-12 * q * n:
-            return INFEASIBLE if m < 0.0 else step(1.0 / q, keep=0.0, limit=limit)
+        if m > 0.0:  # the same, as a sum of positive terms, which holds its digits when x is parallel to w
+            determinant = (q * n - m) + m * (1.0 - m)
+        elif determinant <= 1e-12 * q * n:
+            return INFEASIBLE
         return step(n * (1.0 - m) / determinant, keep=(q * n - m) / determinant, limit=limit)
 
     @property
