@@ -93,6 +93,31 @@ def _cells(summary: Summary) -> tuple[str | int, ...]:
 
 
 @app.command()
+def prove(
+    theorems: Annotated[list[str] | None, typer.Argument(help="Only these, each with the page of its proof.")] = None,
+    json: Json = False,
+) -> None:
+    """Prove theorems from their learners' rules, with Z3. The exit status is 1 unless all are proved."""
+    try:
+        from bounds.proving.prover import prove_all
+    except ImportError as error:
+        raise OnlinelinError(str(error)) from None
+
+    proofs = list(prove_all(theorems or []))
+    failures = [proof for proof in proofs if not proof]
+    if json:
+        print_json({"ok": not failures, "results": [proof.to_dict() for proof in proofs]})
+    elif theorems:
+        print(*proofs, sep="\n\n")
+    else:
+        rows = [(proof.theorem, proof.verdict, proof.learner, proof.scope) for proof in proofs]
+        print(table([("theorem", "verdict", "learner", "for"), *rows], left=4), *failures, sep="\n\n")
+        n_proved = len({proof.theorem for proof in proofs} - {proof.theorem for proof in failures})
+        print(f"\ntheorems proved: {n_proved}; proofs: {len(proofs)}, of which {len(failures)} fail")
+    raise typer.Exit(bool(failures))
+
+
+@app.command()
 def figures(
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
     names: Annotated[list[str] | None, typer.Argument(help="Only these figures.")] = None,

@@ -13,8 +13,9 @@ from typing import Any
 
 import bounds
 import onlinelin as ol
-from bounds import checking, figures, streams
+from bounds import checking, figures, proving, streams
 from bounds.catalog import theorems
+from bounds.proving.coverage import COVERAGE
 from onlinelin import catalog, distributed, evaluation, features, io, kernels, limits, links, losses, training
 from onlinelin.compat import river, sklearn
 from onlinelin.distributed.merging import require_mixable
@@ -25,7 +26,7 @@ REFERENCE = {
     "onlinelin.training": training, "onlinelin.io": io,
     "onlinelin.features": features, "onlinelin.evaluation": evaluation,
     "onlinelin.distributed": distributed, "onlinelin.compat.sklearn": sklearn, "onlinelin.compat.river": river,
-    "bounds": bounds, "bounds.streams": streams, "bounds.figures": figures,
+    "bounds": bounds, "bounds.proving": proving, "bounds.streams": streams, "bounds.figures": figures,
 }  # fmt: skip
 
 
@@ -71,7 +72,17 @@ def statements() -> Iterator[str]:
         yield from (f"{inspect.cleandoc(text)}\n" for text in texts if text)
         yield f"```math\n{theorem.inequality}\n```\n"
         yield f"- Assumes: {theorem.assumptions}.\n- Source: {theorem.source}."
+        yield from proved(theorem.name)
         yield f"- Learners: {', '.join(theorem.kinds)}.{' A test attains it.' if theorem.tight() else ''}\n"
+
+
+def proved(name: str) -> Iterator[str]:
+    learners = [
+        f"`{learner!r}`" + (f" with any {' and '.join(f'`{each}`' for each in for_every)}" if for_every else "")
+        for learner, for_every in COVERAGE.get(name, ())
+    ]
+    if learners:
+        yield f"- **[Proved](proving.md)** for {'; '.join(learners)}."
 
 
 def size_limits() -> Iterator[str]:

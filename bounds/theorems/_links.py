@@ -3,17 +3,18 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 import onlinelin as ol
 from bounds.geometry.potentials import Euclidean, Exponential, PNorm, Potential, Simplex, potential_of
-from bounds.geometry.rows import Floats, dense, row_norms, scaled_to_match
+from bounds.geometry.rows import Floats, Rows, dense, row_norms, scaled_to_match
 from bounds.inputs import Model
 from bounds.recording.run import Run
 from bounds.recording.settings import NotApplicable
 from bounds.theorem import ProofStep, Theorem, require_weights
+from bounds.theorems._passive_aggressive import approach, total_approach
 from bounds.theorems._perceptron import is_perceptron
 
 _MAX_CELLS = 5e8  # mistakes × features, for the links that need all weights at each mistake
@@ -48,8 +49,6 @@ class Replay:
         self.potential = potential
         self.rate = rate
         self.is_euclidean = isinstance(potential, Euclidean)
-        self.Z = potential.lifted(run.problem.Z)
-        self.origin = np.zeros(self.Z.shape[1])
         self.steps = rate * run.importance * run.mistakes
         """The multiple of z that each round adds to θ."""
 
@@ -62,7 +61,16 @@ class Replay:
             raise NotApplicable(f"its link must be one of onlinelin.links, not {link!r}; pass one as link=")
         if rate is None:
             rate = run.step_size if isinstance(potential, Euclidean) else run.settings.number("rate")
-        return run.remember((potential, rate), lambda: cls(run, potential, rate))
+        kind = PerceptronReplay if isinstance(potential, Euclidean) else Replay
+        return run.remember((potential, rate), lambda: kind(run, potential, rate))
+
+    @cached_property
+    def Z(self) -> Rows:
+        return self.potential.lifted(self.run.problem.Z)
+
+    @cached_property
+    def origin(self) -> Floats:
+        return np.zeros(self.Z.shape[1])
 
     @property
     def first_weights(self) -> Floats:
@@ -124,10 +132,13 @@ class Replay:
         moves[:, self.run.mistakes] = np.hstack(blocks)
         return Moves(*moves)
 
+    @property
+    def divergences(self) -> Floats:
+        """d(w, w′), for each round."""
+        return self.moves.divergences
+
     def total_divergence(self) -> tuple[Floats, Floats | float]:
         """Σ d(w, w′) of each prefix, and the size of the terms that cancel in it."""
-        if self.is_euclidean:
-            return np.cumsum(self.steps**2 * self.run.squared) / 2, 0.0
         return np.cumsum(self.moves.divergences), np.cumsum(self.moves.sizes)
 
     def progress(self, u: Floats) -> tuple[Floats, Floats]:
@@ -161,10 +172,29 @@ class Replay:
         return ProofStep(name, gaps, 0.0, sizes[mistakes_so_far], is_identity=True)
 
 
+class PerceptronReplay(Replay):
+    """With the identity as its link, θ is w and d(u, w) = ‖u − w‖²/2. So inner products say all, as a proof needs."""
+
+    def distance(self, u: Floats) -> float:
+        return cast(float, u @ u / 2)
+
+    @property
+    def divergences(self) -> Floats:
+        return self.steps**2 * self.run.squared / 2
+
+    def total_divergence(self) -> tuple[Floats, Floats | float]:
+        return np.cumsum(self.divergences), 0.0
+
+    def progress(self, u: Floats) -> tuple[Floats, Floats]:
+        delta, size = approach(self.run, u)
+        return delta / 2, size
+
+
 class GeneralTheorem(Theorem):
     assumptions = "any stream, link and threshold r; θ starts at 0"
     covers_importance = True
     may_overflow = True
+    holds_for_every_u = True
 
     def is_about(self, learner: Model) -> bool:
         return is_perceptron(learner) or link_of(learner)[0] is not None
@@ -189,11 +219,22 @@ class GeneralTheorem(Theorem):
         progress, sizes = replay.progress(u)
         if not replay.is_euclidean:
             sizes = sizes * (1 + np.abs(replay.theta).max())
-        yield replay.weights_follow_link()
+        if isinstance(u, np.ndarray):  # on symbols, Lemma 2 is shown for every u, which says as much
+            yield replay.weights_follow_link()
         yield ProofStep(
             "Lemma 2, (d(u, w) − d(u, w′) + d(w, w′))/η = δ·(â − u·x)",
-            (progress + replay.moves.divergences) / replay.rate,
+            (progress + replay.divergences) / replay.rate,
             run.importance * run.mistakes * (replay.margins_of(u) - run.margins),
             sizes / replay.rate + run.importance * abs(run.threshold),
+            is_identity=True,
+        )
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        """For the Perceptron, the sum of Lemma 2. The other links need exponentials."""
+        replay = Replay.of(run)
+        yield ProofStep(
+            "η·Σ(u·z − m) = d(u, w₁) − d(u, w) + Σd(w, w′), over the mistakes",
+            replay.rate * run.total(run.mistakes * (replay.margins_of(u) - run.margins)),
+            total_approach(run, u) / 2 + replay.total_divergence()[0],
             is_identity=True,
         )

@@ -20,6 +20,11 @@ def approach(run: Run, u: Floats) -> tuple[Floats, Floats]:
     return old_square - new_square + 2 * (new_dot - old_dot), old_square + new_square + u @ u
 
 
+def total_approach(run: Run, u: Floats) -> Floats:
+    """The sum of Δ over each prefix, which is ‖u‖² − ‖w − u‖²."""
+    return 2 * run.weights.dots(u)[1] - run.weights.squares[1]
+
+
 class PassiveAggressiveTheorem(Theorem):
     observed = "squared loss"
     kinds: ClassVar[tuple[Kind, ...]] = ("binary", "multiclass", "regression")

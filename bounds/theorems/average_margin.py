@@ -3,6 +3,8 @@
 The three forms are for the Perceptron, the normalised Winnows and Winnow, in that order.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 import onlinelin as ol
@@ -13,7 +15,7 @@ from bounds.geometry.rows import Floats
 from bounds.inputs import Model
 from bounds.recording.run import Run
 from bounds.recording.settings import NotApplicable
-from bounds.theorem import Case, Sides
+from bounds.theorem import Case, ProofStep, Sides
 from bounds.theorems._links import GeneralTheorem, Replay, link_of
 
 
@@ -53,6 +55,14 @@ class AverageMargin(GeneralTheorem):
     def sides(self, run: Run, u: Floats) -> Sides:
         return Sides(run.total(run.mistakes), _bound(Replay.of(run), u))
 
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        """For the Perceptron."""
+        replay = Replay.of(run)
+        count = run.total(run.mistakes)
+        progress = replay.rate * run.total(run.mistakes * replay.margins_of(u))
+        yield ProofStep("ηMγ̂ = u·w", progress, run.weights.dots(u)[1], is_identity=True)
+        yield ProofStep("‖w‖² ≤ η²R²M", run.weights.squares[1], replay.rate**2 * _radius_squared(run) * count)
+
     def tight(self) -> Case:
         return Case(ol.NormalizedWinnow(3.0, fit_intercept=False), *streams.halving(10))
 
@@ -64,13 +74,18 @@ def _bound(replay: Replay, u: Floats) -> Floats:
     # Rounding must never raise γ̂, since a denominator near zero would magnify it.
     average = (run.total(margins) - 1e-13 * run.total(np.abs(margins))) / count
     if replay.is_euclidean:
-        numerator = np.maximum.accumulate(run.mistakes * run.importance * run.squared) * (u @ u)
+        numerator = _radius_squared(run) * (u @ u)
         denominator = np.maximum(average, 0) ** 2
     else:
         numerator = replay.distance(u) + 1e-13 * replay.potential.value(replay.origin)
         denominator = replay.rate * average - replay.worst_price(_prices(replay))
     bound = np.where(denominator > 0, numerator / denominator, np.inf)
     return np.where(count == 0, 0.0, bound)
+
+
+def _radius_squared(run: Run) -> Floats:
+    """Over the mistakes."""
+    return np.maximum.accumulate(run.mistakes * run.importance * run.squared)
 
 
 def _prices(replay: Replay) -> Floats:

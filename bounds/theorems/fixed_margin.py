@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 import onlinelin as ol
 from bounds import comparators, streams
 from bounds.geometry.rows import Flags, Floats
 from bounds.inputs import Model
 from bounds.recording.run import Run
 from bounds.theorem import Case, ProofStep, Sides, Theorem
-from bounds.theorems._perceptron import growth, hinge_sides, progress
+from bounds.theorems._perceptron import due, growth, hinge_sides, progress, summed_growth, summed_progress
 
 
 class FixedMargin(Theorem):
@@ -40,14 +38,17 @@ class FixedMargin(Theorem):
         yield progress(run, u, fired, run.step_size)
         yield growth(run, fired, run.step_size, run.settings.number("margin"))
 
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        yield summed_progress(run, u, _fired(run))
+        yield summed_growth(run, _fired(run), _widening(run))
+
     def tight(self) -> Case:
         learner = ol.Perceptron(margin=1.0, fit_intercept=False)
         return Case(learner, *streams.spiral(learner, threshold=1.0))
 
 
 def _fired(run: Run) -> Flags:
-    wanted = run.settings.number("margin")
-    return np.array([run.is_due(t, wanted) for t in range(run.n_rounds)])
+    return due(run, run.settings.number("margin"))
 
 
 def _widening(run: Run) -> float:

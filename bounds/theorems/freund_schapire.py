@@ -1,12 +1,14 @@
 """On any stream, the Perceptron's mistakes are limited by any comparator's squared hinge loss."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from bounds import comparators
 from bounds.geometry.rows import Floats
 from bounds.recording.run import Run
-from bounds.theorem import Sides
-from bounds.theorems._perceptron import PerceptronTheorem
+from bounds.theorem import ProofStep, Sides
+from bounds.theorems._perceptron import PerceptronTheorem, cauchy_schwarz
 
 
 class FreundSchapire(PerceptronTheorem):
@@ -21,3 +23,7 @@ class FreundSchapire(PerceptronTheorem):
     def sides(self, run: Run, u: Floats) -> Sides:
         deviation = np.sqrt(run.total(run.losses_of(u) ** 2))
         return Sides(run.total(run.mistakes), (np.sqrt(run.radius_squared * (u @ u)) + deviation) ** 2)
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        yield from super().invariants(run, u)
+        yield cauchy_schwarz(run, u)

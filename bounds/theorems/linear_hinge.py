@@ -59,6 +59,14 @@ class LinearHinge(GeneralTheorem):
             where=np.arange(run.n_rounds) == run.n_rounds - 1,
         )
 
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        yield from super().invariants(run, u)
+        margins = Replay.of(run).margins_of(u)
+        excess = run.total(linear_hinge(run.margins)) - run.total(linear_hinge(margins))
+        yield ProofStep(
+            "ΣHL(w) − ΣHL(u) ≤ Σ(u·z − m), over the mistakes", excess, run.total(run.mistakes * (margins - run.margins))
+        )
+
     def tight(self) -> Case:
         return Case(ol.Perceptron(fit_intercept=False), [[0.0, 1.0]] + [[1.0, 0.0]] * 400, [1] + [1, -1] * 200)
 

@@ -4,6 +4,7 @@ At u = 0 each equals the count itself, so the comparator is fitted to the whole 
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from bounds import comparators
 from bounds.geometry.losses import logistic
 from bounds.geometry.rows import Floats
 from bounds.recording.run import Run
-from bounds.theorem import Sides, Theorem
-from bounds.theorems._perceptron import PerceptronTheorem
+from bounds.theorem import ProofStep, Sides, Theorem
+from bounds.theorems._perceptron import PerceptronTheorem, cauchy_schwarz, summed_progress, summed_squares
 
 
 class _MistakeRounds(PerceptronTheorem):
@@ -22,12 +23,16 @@ class _MistakeRounds(PerceptronTheorem):
         return comparators.unless_zero(comparators.for_hinge(run))
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        reach = np.sqrt((u @ u) * run.total(run.mistakes * run.importance * run.squared))
+        reach = np.sqrt((u @ u) * summed_squares(run))
         return Sides(run.total(run.mistakes), self.bound(run, u, reach))
 
     def bound(self, run: Run, u: Floats, reach: Floats) -> Floats:
         """The right side, given ‖u‖·S as `reach`."""
         raise NotImplementedError
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        yield summed_progress(run, u, run.mistakes)
+        yield ProofStep("‖w‖² ≤ η²S²", run.weights.squares[1], run.step_size**2 * summed_squares(run))
 
 
 class L1(_MistakeRounds):
@@ -47,6 +52,10 @@ class L2(_MistakeRounds):
     def bound(self, run: Run, u: Floats, reach: Floats) -> Floats:
         half_deviation = np.sqrt(run.total(run.mistakes * run.losses_of(u) ** 2)) / 2
         return (half_deviation + np.sqrt(half_deviation**2 + reach)) ** 2
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        yield from super().invariants(run, u)
+        yield cauchy_schwarz(run, u)
 
 
 class Convex(_MistakeRounds):

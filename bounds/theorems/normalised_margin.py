@@ -12,7 +12,7 @@ from bounds.inputs import Model
 from bounds.recording.run import Run
 from bounds.recording.settings import NotApplicable
 from bounds.theorem import ProofStep, Sides, Theorem
-from bounds.theorems._perceptron import progress
+from bounds.theorems._perceptron import due, progress
 
 
 class NormalisedMargin(Theorem):
@@ -36,7 +36,7 @@ class NormalisedMargin(Theorem):
         gamma = run.settings.number("gamma")
         u = comparators.separator(run)
         best = 1 / np.linalg.norm(u)
-        if best < gamma * (1 - 1e-12):
+        if best < gamma * (1 - run.tolerance / 1000):
             raise NotApplicable(f"the best margin found, {best:.4g}, is under the learner's gamma of {gamma:.4g}")
         return u
 
@@ -48,7 +48,7 @@ class NormalisedMargin(Theorem):
         gamma = run.settings.number("gamma")
         epsilon = run.settings.number("epsilon")
         fired = _fired(run)
-        before, after = np.sqrt(run.weights.squares) / run.step_size
+        before, after = (np.sqrt(squares) / run.step_size for squares in run.weights.squares)
         floor = run.radius_squared / (epsilon * gamma)
         yield progress(run, u, fired, run.step_size)
         yield ProofStep(
@@ -57,10 +57,34 @@ class NormalisedMargin(Theorem):
             np.maximum(before, floor) + fired * run.importance * (1 - epsilon / 2) * gamma,
         )
 
+    def lemmas(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        gamma = run.settings.number("gamma")
+        epsilon = run.settings.number("epsilon")
+        w_squared = run.weights.squares[0] / run.step_size**2
+        length = np.maximum(np.sqrt(run.weights.squares[0]) / run.step_size, run.radius_squared / (epsilon * gamma))
+        rise = 2 * run.margins / run.step_size + run.importance * run.squared
+        yield ProofStep(
+            "‖w + z‖ ≤ max(‖w‖, N) + (1 − ε/2)γ on an update",
+            w_squared + run.importance * rise,
+            (length + run.importance * (1 - epsilon / 2) * gamma) ** 2,
+            where=_fired(run),
+        )
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        gamma = run.settings.number("gamma")
+        epsilon = run.settings.number("epsilon")
+        count = run.total(_fired(run))
+        length = np.sqrt(run.weights.squares[1]) / run.step_size
+        most = run.radius_squared / (epsilon * gamma) + (1 - epsilon / 2) * gamma * count
+        yield ProofStep("ηU ≤ u·w, after U updates", run.step_size * count, run.weights.dots(u)[1])
+        yield ProofStep("‖w‖/η ≤ N + (1 − ε/2)γU", length, most)
+
 
 def _fired(run: Run) -> Flags:
-    """The rounds on which the rule had to update. ‖w‖ follows from the margins of those before."""
+    """The rounds on which the rule had to update. Past an audit, ‖w‖ follows from the margins of those before."""
     share = (1 - run.settings.number("epsilon")) * run.settings.number("gamma")
+    if run.path and run.path.n_rounds == run.n_rounds:
+        return due(run, share * np.sqrt(run.path.squares[0]))
     steps = run.step_size * run.importance
     growths = 2 * steps * run.margins + steps**2 * run.squared
     fired = np.zeros(run.n_rounds, bool)

@@ -1,10 +1,12 @@
 """On a separable stream, plain PA's squared loss, and so its count of mistakes, is at most (R/γ)²."""
 
+from collections.abc import Iterator
+
 from bounds import comparators
 from bounds.geometry.rows import Floats
 from bounds.recording.run import Run
-from bounds.theorem import Sides
-from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem
+from bounds.theorem import ProofStep, Sides
+from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem, total_approach
 
 
 class PA(PassiveAggressiveTheorem):
@@ -25,3 +27,8 @@ class PA(PassiveAggressiveTheorem):
 
     def least_approach(self, run: Run, u: Floats) -> Floats:
         return run.losses**2 / run.squared
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        most = run.radius_squared * total_approach(run, u)
+        yield ProofStep("0 ≤ ‖u‖² − ‖w − u‖²", 0, total_approach(run, u))
+        yield ProofStep("Σℓ² ≤ R²(‖u‖² − ‖w − u‖²)", run.total(run.losses**2), most)

@@ -1,11 +1,13 @@
 """On any stream, PA-I's mistakes are limited by any comparator's hinge loss."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from bounds.geometry.rows import Floats
 from bounds.recording.run import Run
-from bounds.theorem import Sides
-from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem
+from bounds.theorem import ProofStep, Sides
+from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem, total_approach
 
 
 class PA1(PassiveAggressiveTheorem):
@@ -31,3 +33,9 @@ class PA1(PassiveAggressiveTheorem):
     def least_approach(self, run: Run, u: Floats) -> Floats:
         C = run.settings.number("C") * run.importance
         return np.minimum(C, 1 / run.squared) * run.mistakes - 2 * C * run.losses_of(u)
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        C = run.settings.number("C")
+        budget = total_approach(run, u) + 2 * C * run.total(run.losses_of(u))
+        most = np.maximum(run.radius_squared, 1 / C) * budget
+        yield ProofStep("M ≤ max(R², 1/C)·(‖u‖² − ‖w − u‖² + 2CL)", run.total(run.mistakes), most)

@@ -1,9 +1,11 @@
 """On any stream, PA-II's squared loss is limited by any comparator's."""
 
+from collections.abc import Iterator
+
 from bounds.geometry.rows import Floats
 from bounds.recording.run import Run
-from bounds.theorem import Sides
-from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem
+from bounds.theorem import ProofStep, Sides
+from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem, total_approach
 
 
 class PA2(PassiveAggressiveTheorem):
@@ -26,4 +28,10 @@ class PA2(PassiveAggressiveTheorem):
 
     def least_approach(self, run: Run, u: Floats) -> Floats:
         C = run.settings.number("C") * run.importance
-        return run.losses**2 / (run.squared + 1 / (2 * C)) - 2 * C * run.losses_of(u) ** 2
+        return 2 * C * run.losses**2 / (2 * C * run.squared + 1) - 2 * C * run.losses_of(u) ** 2
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        C = run.settings.number("C")
+        budget = total_approach(run, u) + 2 * C * run.total(run.losses_of(u) ** 2)
+        most = (run.radius_squared + 1 / (2 * C)) * budget
+        yield ProofStep("Σℓ² ≤ (R² + 1/(2C))·(‖u‖² − ‖w − u‖² + 2CD²)", run.total(run.losses**2), most)

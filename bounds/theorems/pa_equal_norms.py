@@ -1,5 +1,7 @@
 """On rows of one norm, plain PA's squared loss is limited by any comparator's. For mixed norms that is false."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 import onlinelin as ol
@@ -8,8 +10,8 @@ from bounds.geometry.rows import Floats
 from bounds.inputs import Model
 from bounds.recording.run import Run
 from bounds.recording.settings import NotApplicable
-from bounds.theorem import Sides
-from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem
+from bounds.theorem import ProofStep, Sides
+from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem, total_approach
 
 
 class PAEqualNorms(PassiveAggressiveTheorem):
@@ -26,7 +28,8 @@ class PAEqualNorms(PassiveAggressiveTheorem):
         return [ol.PassiveAggressive("PA"), ol.PassiveAggressiveRegressor("PA", fit_intercept=False)]
 
     def comparator(self, run: Run) -> Floats:
-        if not run.problem.squared.min() > run.problem.squared.max() * (1 - 1e-12):
+        least = run.problem.squared.min()
+        if not least > 0 or least < run.problem.squared.max() * (1 - run.tolerance / 1000):
             raise NotApplicable("the rows do not all have the same norm")
         return comparators.for_squared_hinge(run, run.problem.radius / 2)
 
@@ -36,3 +39,10 @@ class PAEqualNorms(PassiveAggressiveTheorem):
 
     def least_approach(self, run: Run, u: Floats) -> Floats:
         return run.losses * (run.losses - 2 * run.losses_of(u)) / run.squared
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        own = run.total(run.losses**2)
+        shared = run.total(run.losses * run.losses_of(u))
+        most = run.problem.squared.max() * total_approach(run, u)
+        yield ProofStep("Σℓ² − 2Σℓℓ* ≤ R²(‖u‖² − ‖w − u‖²)", own - 2 * shared, most)
+        yield ProofStep("(Σℓℓ*)² ≤ D²·Σℓ²", shared**2, run.total(run.losses_of(u) ** 2) * own)

@@ -35,13 +35,11 @@ class Pegasos(Theorem):
         if l2 <= 0:
             raise NotApplicable("it needs an l2 above 0")
         u = run.problem.svm(1 / (l2 * run.problem.n), squared=False)
-        return u / max(1.0, math.sqrt(l2 * (u @ u)))
+        return u / np.maximum(1.0, np.sqrt(l2 * (u @ u)))
 
     def sides(self, run: Run, u: Floats) -> Sides:
         l2 = run.settings.number("l2")
-        radius = np.maximum.accumulate(run.importance * np.sqrt(run.squared))
-        gradient = radius + math.sqrt(l2) if run.settings.flag("project") else 2 * radius
-        regret = gradient**2 * (1 + np.log(_clock(run))) / (2 * l2)
+        regret = _largest_gradient(run) ** 2 * (1 + np.log(_clock(run))) / (2 * l2)
         own = np.cumsum(_objective(run, _squared_norms(run), run.losses))
         return Sides(own, np.cumsum(_objective(run, u @ u, run.losses_of(u))) + regret)
 
@@ -51,18 +49,58 @@ class Pegasos(Theorem):
         before, after = run.weights.squares
         old, new = run.weights.dots(u)
         telescoped = l2 / 2 * ((t - 1) * (before - 2 * old + u @ u) - t * (after - 2 * new + u @ u))
-
-        # At m = 1 the hinge has two slopes, and the weights show which one was taken.
-        did_more_than_decay = np.abs(after - (1 - 1 / t) ** 2 * before) > run.tolerance * before
-        pulls = run.importance * ((run.margins < 1) | ((run.margins == 1) & did_more_than_decay))
-        squared_gradient = l2**2 * before - 2 * l2 * pulls * run.margins + pulls**2 * run.squared
         yield ProofStep(
             "f(w) ≤ f(u) + λ(t − 1)‖w − u‖²/2 − λt‖w′ − u‖²/2 + ‖g‖²/(2λt)",
             _objective(run, before, run.losses),
-            _objective(run, u @ u, run.losses_of(u)) + telescoped + squared_gradient / (2 * l2 * t),
+            _objective(run, u @ u, run.losses_of(u)) + telescoped + _squared_gradients(run) / (2 * l2 * t),
             l2 * t * (before + after + u @ u) + run.importance**2 * run.squared / (l2 * t),
             where=run.importance > 0,
         )
+
+    def lemmas(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        yield ProofStep("‖g‖² ≤ G²", _squared_gradients(run), _largest_gradient(run) ** 2)
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        l2 = run.settings.number("l2")
+        is_played = run.importance > 0
+        w_squared = run.weights.squares[1]
+        yield ProofStep("λ‖w‖ ≤ G − R", l2**2 * w_squared, _largest_decay(run) ** 2)
+
+        harmonic = np.cumsum(is_played / _clock(run))
+        yield ProofStep("Σ1/t ≤ 1 + ln T", harmonic, np.minimum(np.cumsum(is_played), 1.0) + np.log(_clock(run)))
+
+        gradients = np.cumsum(is_played * _squared_gradients(run) / _clock(run))
+        yield ProofStep("Σ‖g‖²/t ≤ G²·Σ1/t", gradients, _largest_gradient(run) ** 2 * harmonic)
+
+        distance = l2 / 2 * np.cumsum(is_played) * (w_squared - 2 * run.weights.dots(u)[1] + u @ u)
+        yield ProofStep(
+            "Σf(w) ≤ Σf(u) − λT‖w − u‖²/2 + Σ‖g‖²/(2λt)",
+            np.cumsum(_objective(run, _squared_norms(run), run.losses)),
+            np.cumsum(_objective(run, u @ u, run.losses_of(u))) - distance + gradients / (2 * l2),
+        )
+
+
+def _radius(run: Run) -> Floats:
+    return np.maximum.accumulate(run.importance * np.sqrt(run.squared))
+
+
+def _largest_decay(run: Run) -> Floats | float:
+    """The most that λ‖w‖ can be."""
+    return np.sqrt(run.settings.number("l2")) if run.settings.flag("project") else _radius(run)
+
+
+def _largest_gradient(run: Run) -> Floats:
+    """G."""
+    return _radius(run) + _largest_decay(run)
+
+
+def _squared_gradients(run: Run) -> Floats:
+    """‖g‖². At m = 1 the hinge has two slopes, and the weights show which one was taken."""
+    l2 = run.settings.number("l2")
+    before, after = run.weights.squares
+    did_more_than_decay = np.abs(after - (1 - 1 / _clock(run)) ** 2 * before) > run.tolerance * before
+    pulls = run.importance * ((run.margins < 1) | ((run.margins == 1) & did_more_than_decay))
+    return l2**2 * before - 2 * l2 * pulls * run.margins + pulls**2 * run.squared
 
 
 def _clock(run: Run) -> Floats:
@@ -77,6 +115,8 @@ def _objective(run: Run, w_squared: Floats | float, hinge: Floats) -> Floats:
 
 def _squared_norms(run: Run) -> Floats:
     """‖w‖² before each round: as it was recorded, and past the audit, as the rule and the margins give it."""
+    if run.path and run.path.n_rounds == run.n_rounds:
+        return run.path.squares[0]
     l2 = run.settings.number("l2")
     limit = 1 / l2 if run.settings.flag("project") else math.inf
     norms = run.path.squares[0].tolist() if run.path else [0.0]

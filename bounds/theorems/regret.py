@@ -15,7 +15,7 @@ from bounds.recording.run import Run
 from bounds.recording.settings import NotApplicable
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._descent import constant_rate
-from bounds.theorems._passive_aggressive import approach
+from bounds.theorems._passive_aggressive import approach, total_approach
 
 Loss = Callable[[Floats], Floats]
 
@@ -42,6 +42,7 @@ class Regret(Theorem):
     settings = ("loss", "loss_parameter", "schedule", "l2")
     covers_importance = True
     may_overflow = True
+    holds_for_every_u = True
 
     def is_about(self, learner: Model) -> bool:
         return isinstance(learner, ol.SGD | ol.SGDRegressor)
@@ -75,6 +76,16 @@ class Regret(Theorem):
             terms.own_losses,
             terms.comparator_losses + delta / (2 * rate) + rate / 2 * terms.squared_gradients,
             size / rate + run.importance,
+        )
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        rate = constant_rate(run)
+        terms = _terms(run, u)
+        allowed = np.cumsum(terms.comparator_losses + rate / 2 * terms.squared_gradients)
+        yield ProofStep(
+            "Σf(w) ≤ Σf(u) + (‖u‖² − ‖w − u‖²)/(2η) + ηΣ‖g‖²/2",
+            np.cumsum(terms.own_losses),
+            allowed + total_approach(run, u) / (2 * rate),
         )
 
     def tight(self) -> Case:
@@ -111,11 +122,17 @@ def _arguments(run: Run, u: Floats) -> Floats:
 
 def _terms(run: Run, u: Floats) -> _Terms:
     loss = _loss(run)
-    at = run.scores - run.labels if run.kind == "regression" else run.margins
-    steepest = np.abs(_slopes(loss, at)).max(axis=0)
+    if run.kind == "regression":
+        at = run.scores - run.labels
+        comparators_at = (run.problem.Z @ u)[run.order] - run.labels
+    else:
+        at = run.margins
+        comparators_at = run.margins_of(u)
+    left, right = _slopes(loss, at)
+    steepest = np.maximum(np.abs(left), np.abs(right))
     return _Terms(
         run.importance * loss(at),
-        run.importance * loss(_arguments(run, u))[run.order],
+        run.importance * loss(comparators_at),
         (run.importance * steepest) ** 2 * run.squared,
     )
 

@@ -59,6 +59,11 @@ class ROMMA(Theorem):
 
         yield ProofStep("‖w′‖² ≤ u·w′", after, run.weights.dots(u)[1], np.sqrt(after * (u @ u)) * blur)
 
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        w_squared = run.weights.squares[1]
+        yield ProofStep("‖w‖² ≤ u·w", w_squared, run.weights.dots(u)[1])
+        yield ProofStep(f"{self.observed} ≤ R²‖w‖²", self.sides(run, u).observed, run.radius_squared * w_squared)
+
     def tight(self) -> Case:
         return Case(ol.ROMMA(fit_intercept=False), *streams.basis())
 

@@ -10,7 +10,7 @@ from bounds.recording.run import Run
 from bounds.recording.settings import NotApplicable
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._descent import constant_rate
-from bounds.theorems._passive_aggressive import approach
+from bounds.theorems._passive_aggressive import approach, total_approach
 
 
 class SquaredHinge(Theorem):
@@ -46,6 +46,11 @@ class SquaredHinge(Theorem):
         delta, size = approach(run, u)
         least = 4 * rates * run.losses**2 * (1 - rates * run.squared)
         yield ProofStep("4ηℓ²(1 − η‖x‖²) ≤ ‖w − u‖² − ‖w′ − u‖²", least, delta, size)
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        rate = constant_rate(run)
+        least = 4 * rate * (1 - rate * run.radius_squared) * run.total(run.losses**2)
+        yield ProofStep("4η(1 − ηR²)·Σℓ² ≤ ‖u‖² − ‖w − u‖²", least, total_approach(run, u))
 
     def tight(self) -> Case:
         return Case(ol.SGD("squared_hinge", 0.5, fit_intercept=False), *streams.basis())

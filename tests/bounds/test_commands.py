@@ -36,3 +36,33 @@ def test_a_files_importance_weights_are_checked(check):
     status, report = check("rows.vw", ["1 2.5 | a:1", "-1 | b:1"] * 20, "-p", "fit_intercept=false")
     assert status == 0
     assert report["results"][0]["observed"] == 2.5 + 1
+
+
+def prove(monkeypatch, capsys, *arguments):
+    monkeypatch.setattr(sys, "argv", ["bounds", "prove", *arguments])
+    with pytest.raises(SystemExit) as end:
+        console.run(app, "bounds")
+    return end.value.code or 0, "".join(capsys.readouterr())
+
+
+def test_prove_lists_each_proof(monkeypatch, capsys):
+    from bounds.proving import coverage, prover
+
+    assert len(coverage.COVERAGE) >= 16
+    monkeypatch.setattr(prover, "COVERAGE", {"pa1": coverage.COVERAGE["pa1"]})  # CI runs them all
+    status, printed = prove(monkeypatch, capsys)
+    assert status == 0
+    assert printed.split("\n")[1].split() == ["pa1", "proved", "PassiveAggressive()", "every", "C", ">", "0"]
+    assert printed.endswith("theorems proved: 1; proofs: 3, of which 0 fail\n")
+
+
+def test_prove_fails_unless_all_are_proved(monkeypatch, capsys):
+    status, printed = prove(monkeypatch, capsys, "novikoff", "littlestone", "--json")
+    assert status == 1
+    assert [result["verdict"] for result in json.loads(printed)["results"]] == ["proved"] * 3 + ["unknown"]
+
+
+def test_prove_refuses_a_name_that_is_no_theorem(monkeypatch, capsys):
+    status, printed = prove(monkeypatch, capsys, "novikov")
+    assert status == 2
+    assert "no theorem named 'novikov'" in printed

@@ -1,0 +1,1 @@
+"""Run a learner's own rule on symbols."""

@@ -1,0 +1,1 @@
+"""Run a theorem's own methods on symbols."""
