@@ -50,6 +50,9 @@ class Account:
         if goal.stage != "rule":
             left, right = (failure.point.approximate(side) for side in (failure.claim.left, failure.claim.right))
             lines.append(f"but {show_number(left)} {'≠' if goal.claim.is_identity else '>'} {show_number(right)}")
+            if abs(left - right) * 10**5 < abs(left):
+                gap = failure.point.approximate(failure.claim.left - failure.claim.right)
+                lines[-1] += f", by {show_number(abs(gap))}"
         values = [f"{name} = {show_number(value)}" for name, value in self.state(failure).items()]
         place = "At" if failure.branch is None else "On a round that begins with"
         sections = [Section(_FAILURES[goal.stage], lines), Section(place, [", ".join(values) or "any state"])]
@@ -63,10 +66,8 @@ class Account:
 
     def state(self, failure: Failure) -> dict[str, Fraction]:
         """The values that the failure depends on, as they were before the round."""
-        used = set(failure.claim.condition.unknowns) | set(self._subject.parameters.variables.values())
+        used = set(failure.unknowns) | set(self._subject.parameters.variables.values())
         used.update(*(premise.unknowns - symbols.OF_ONE_ROUND for premise in self._induction.premises))
-        if failure.branch is not None:
-            used.update(*(condition.unknowns for condition in failure.branch.conditions))
         values = {self._show(variable): failure.point.approximate(variable) for variable in used}
         return dict(sorted(values.items()))
 

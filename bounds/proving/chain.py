@@ -46,6 +46,12 @@ class Failure(Exception):
     rounds: int
     """The largest count at that point, which is how late it comes."""
 
+    @property
+    def unknowns(self) -> frozenset[Term]:
+        """The variables that it depends on."""
+        conditions = () if self.branch is None else self.branch.conditions
+        return self.claim.condition.unknowns.union(*(condition.unknowns for condition in conditions))
+
 
 class Chain:
     def __init__(self, induction: Induction, statement: Statement, solver: Solver) -> None:

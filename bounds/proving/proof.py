@@ -80,7 +80,7 @@ class Proof:
             return list(self.sections)
         found = self.counterexample
         if found is None:
-            advice = "None was found. If no stream leads to that state, the proof lacks an invariant that says so."
+            advice = "None was found. The state is beyond the search, or the proof needs an invariant against it."
             return [*self.sections, Section("A stream", [advice])]
         lines = repr(found).split("\n")
         if len(found.code) > _LONGEST_STREAM_SHOWN:

@@ -1,12 +1,9 @@
 """`prove` and `assert_proved`."""
 
-import math
 import numbers
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import onlinelin as ol
 from bounds import catalog
@@ -21,14 +18,12 @@ from bounds.proving.proof import Proof, Section
 from bounds.proving.rule.parameters import ForEvery, intervals_of
 from bounds.proving.rule.subject import Subject
 from bounds.proving.statement import reading, symbols
-from bounds.search.falsification import Counterexample, falsify
+from bounds.proving.witness import Hunt
 from bounds.theorem import Theorem
 from onlinelin.features import Pipeline
 
 _RECORDER_CLAIMS = ("epsilon", "rate")
 """Of the settings that any check takes, those that leave the engine's rounds as they are."""
-_SEARCH_STREAMS = 60
-_SEARCH_LENGTHS = (300, 20_000)
 
 
 def prove(
@@ -109,7 +104,7 @@ class _Attempt:
     subject: Subject
     theorem: Theorem
     is_weighted: bool
-    settings: Mapping[str, Any]
+    settings: Mapping[str, object]
     solver: Solver
     blank: Proof
 
@@ -147,6 +142,7 @@ class _Attempt:
         return replace(self.blank, verdict="proved", sections=sections)
 
     def _refutation(self, failure: Failure, words: account.Account) -> Proof:
+        hunt = Hunt(self.learner, self.theorem, self.subject.parameters.variables, self.is_weighted, self.settings)
         return replace(
             self.blank,
             verdict="refuted",
@@ -154,33 +150,5 @@ class _Attempt:
             reason=words.reason(failure),
             state=words.state(failure),
             sections=words.of_failure(failure),
-            search=partial(self._search, failure),
+            search=partial(hunt.counterexample, failure),
         )
-
-    def _search(self, failure: Failure) -> Counterexample | None:
-        """Run `falsify` at the parameters, the scale and the lateness of the state where a step fails."""
-        value = failure.point.approximate
-        changes = {
-            name: int(value(variable)) if variable.operation == "whole" else float(value(variable))
-            for name, variable in self.subject.parameters.variables.items()
-        }
-        size = min(max(value(symbols.ZZ), Fraction(1, 10**200)), Fraction(10**200)) if value(symbols.ZZ) else 1
-        shortest, longest = _SEARCH_LENGTHS
-        theorem: Any = self.theorem.name if self.theorem in catalog.theorems().values() else self.theorem
-        try:
-            learner = self.subject.parts.owner.fresh(**changes)
-            return falsify(
-                self.learner.fresh(learner=learner) if isinstance(self.learner, ol.Multiclass) else learner,
-                theorem,
-                streams=_SEARCH_STREAMS,
-                scales=(1.0, math.sqrt(size), 0.1, 10.0),
-                length=int(min(shortest + 2 * failure.rounds, longest)),
-                weighted=self.is_weighted,
-                **self.settings,
-            )
-        except (
-            ol.ParameterError,
-            OverflowError,
-            AssertionError,
-        ):  # the learner refuses those parameters, or the theorem applied to no stream
-            return None

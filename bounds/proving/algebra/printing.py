@@ -45,12 +45,13 @@ def show(term: Term, names: dict[Term, str] | None = None) -> str:
 
 
 def show_number(value: Fraction) -> str:
-    """Exactly if that is short, and else to six digits."""
+    """Exactly if that is short. Else to six digits, or to 17 if six would make it look like a round number."""
     if not 1e-300 < abs(value) < 1e300:
         return str(value)
     text = f"{float(value):.12g}"
     if Fraction(text) != value:
-        text = str(value) if len(str(value)) <= 12 else f"≈{float(value):.6g}"
+        looks_round = f"{float(value):.6g}" == f"{float(value):.3g}"
+        text = str(value) if len(str(value)) <= 12 else f"≈{float(value):.{17 if looks_round else 6}g}"
     return text.replace("-", "−")
 
 

@@ -114,6 +114,7 @@ class Solver:
         ordering = _ORDERINGS[turn]
         solver = z3.With(tactic, variable_ordering_strategy=ordering, shuffle_vars=not ordering, seed=attempt).solver()
         solver.set(rlimit=_WORK * effort, timeout=math.ceil(1000 * min(seconds_left, _SECONDS * effort)))
+        solver.set(ctrl_c=False)  # else Z3 would take Ctrl-C for the end of one try
         solver.add([self._encode(condition) for condition in conditions])
         result = solver.check()
         if result == z3.sat:

@@ -47,7 +47,7 @@ def shadow(self):
         (ol.Projectron().fresh(budget=1000), "budget"),
         (ol.Perceptron(average=True), "model.base"),
         (ol.PocketPerceptron(), "model.base"),
-        (ol.VotedPerceptron(), "model.base"),
+        (ol.VotedPerceptron(), "space of its own"),
         (ol.Winnow(), "link"),
         (ol.ALMA(p=3), "link"),
         (ol.AROW(), "covariance"),

@@ -196,6 +196,13 @@ def test_a_refutation_comes_with_a_stream_that_replays():
         exec(proof.counterexample.code, {"bounds": bounds, "Family": Family})
 
 
+def test_a_late_fault_gets_a_stream_that_is_long_enough():
+    proof = bounds.prove(Family(wanted=0.0, fixed=1.0, share=0.0, last_round=5000.0), "novikoff")
+    assert proof.counterexample.result.first_bad_round > 5000
+    with pytest.raises(AssertionError, match="violated"):
+        exec(proof.counterexample.code, {"bounds": bounds, "ol": ol, "Family": Family})
+
+
 def test_aggressive_romma_lengthens_w_on_a_row_that_is_parallel_to_it():
     """Here sin² is 8·10⁻¹³. To start again from x alone would shorten w by half of that."""
     model = ol.ROMMA(aggressive=True, fit_intercept=False)
