@@ -5,9 +5,10 @@ from typing import Any
 
 from bounds import streams
 from bounds.checking import Margin, check, margin
-from bounds.falsification import Counterexample, assert_holds, falsify
-from bounds.report import Report, Result
-from bounds.theorems.mixing import Mixed
+from bounds.recording.mixed import Mixed
+from bounds.report import Report
+from bounds.result import Result
+from bounds.search.falsification import Counterexample, assert_holds, falsify
 from bounds.verification import verify
 
 __all__ = [
@@ -26,7 +27,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Import the figures, and with them Matplotlib, on first use."""
+    """Import the figures and the prover, and with them Matplotlib and Z3, on first use."""
+    if name in ("Proof", "assert_proved", "prove"):
+        return getattr(importlib.import_module("bounds.proving"), name)
     if name == "figures":
         return importlib.import_module("bounds.figures")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -27,7 +27,7 @@ class Specimen(NamedTuple):
         X, y = stream(n, seed)
         if isinstance(self.model, ol.Regressor):
             return X, X @ np.linspace(-1, 1, WIDTH) + 0.3 * y
-        if isinstance(self.model, ol.Multiclass | ol.OneVsRest):
+        if self.model.task == "multiclass":
             return X, np.where(y > 0, 0, 1 + (X[:, 0] > 0))
         return X, y
 
@@ -86,6 +86,15 @@ def laplacian(A, B):
     return np.exp(-0.3 * np.abs(A[:, None] - B[None]).sum(axis=2))
 
 
+def wide(X):
+    return gaussian(X, X) ** 0.05
+
+
+def halved_forgetron(X, y):
+    for score, fires in ref.forgetron((gaussian(X, X) + 1) / 2, y, 8):
+        yield 2 * score, fires
+
+
 def normalized_winnow(X, y):
     w = yield from ref.normalized_winnow(np.column_stack([with_one(X), -np.ones(len(X))]), y, 0.3)
     return np.append(w[:-2], w[-2] - w[-1])
@@ -108,6 +117,10 @@ def hinge_slope(score, label):
 
 def logistic_slope(score, label):
     return -label / (1 + math.exp(label * score))
+
+
+def squared_slope(score, label):
+    return score - label
 
 
 class Relaxation(ol.Classifier):
@@ -164,6 +177,7 @@ class Scaled(ol.features.Transform):
 
 
 CUBIC, GAUSSIAN, THREE = kernels.Polynomial(3, gamma=0.5, coef0=2), kernels.RBF(0.3), {"classes": (0, 1, 2)}
+WIDE = kernels.RBF(0.3 * 0.05)
 
 ZOO = {
     "perceptron": Specimen(ol.Perceptron(), linear(ref.perceptron)),
@@ -175,6 +189,18 @@ ZOO = {
     "polynomial": Specimen(ol.KernelPerceptron(CUBIC), in_kernel(cubic, ref.perceptron)),
     "averaged-rbf": Specimen(ol.KernelPerceptron(GAUSSIAN, average=True), in_kernel(gaussian, ref.averaged_perceptron)),
     "own-kernel": Specimen(ol.KernelPerceptron(laplacian), in_kernel(laplacian, ref.perceptron)),
+    "shifting": Specimen(ol.ShiftingPerceptron(2.5), linear(ref.shifting_perceptron, 2.5)),
+    "accelerated": Specimen(ol.AcceleratedPerceptron(4.0), linear(ref.accelerated_perceptron, 4.0)),
+    "strategic": Specimen(ol.StrategicPerceptron(0.2), lambda X, y: ref.strategic_perceptron(X, y, 0.2)),
+    "forgetron": Specimen(ol.Forgetron(GAUSSIAN, 8), halved_forgetron),
+    "projectron": Specimen(ol.Projectron(WIDE, 0.3, True), lambda X, y: ref.projectron(wide(X) + 1, y, 0.3, True)),
+    "weighted-majority": Specimen(
+        ol.WeightedMajority(0.7, n_features=WIDTH), lambda X, y: ref.weighted_majority(X, y, 0.7)
+    ),
+    "hedge": Specimen(ol.Hedge(0.4, 0.01, n_features=WIDTH), lambda X, y: ref.hedge(X, y, 0.4, 0.01, 1)),
+    "signed-gradient": Specimen(
+        ol.ExponentiatedGradient(size=6.0, n_features=WIDTH), linear(ref.signed_exponentiated_gradient, None, 6.0)
+    ),
     "identity-link": Specimen(ol.LinearThreshold(links.Identity()), linear(ref.perceptron)),
     "winnow": Specimen(ol.Winnow(1.5, n_features=WIDTH), lambda X, y: ref.winnow(X, y, 1.5, WIDTH)),
     "normalized-winnow": Specimen(ol.NormalizedWinnow(0.3, n_features=WIDTH), normalized_winnow),
@@ -192,9 +218,18 @@ ZOO = {
     "alma-4": Specimen(ol.ALMA(0.7, 2.0, 1.0, 4), linear(ref.alma, 0.7, 2.0, 1.0, 4)),
     "pegasos": Specimen(ol.Pegasos(0.05), linear(ref.pegasos, 0.05, False)),
     "projected-pegasos": Specimen(ol.Pegasos(0.05, project=True), linear(ref.pegasos, 0.05, True)),
-    "sgd": Specimen(ol.SGD(), linear(ref.sgd, hinge_slope, None)),
+    "sgd": Specimen(ol.SGD(schedule="constant"), linear(ref.sgd, hinge_slope, None)),
+    "normalised-sgd": Specimen(ol.SGD(l2=0.01), linear(ref.normalised_sgd, hinge_slope, 0.01, False)),
+    "ftrl": Specimen(ol.FTRL(0.5, 1.0, 0.4, 0.2), linear(ref.ftrl, 0.5, 1.0, 0.4, 0.2)),
+    "kalman": Specimen(ol.Kalman(variance=2.0, drift=0.01), linear(ref.kalman, 2.0, True, 0.01)),
+    "full-kalman": Specimen(ol.Kalman("full", 2.0), linear(ref.kalman, 2.0, False, 0.0)),
     "decaying-sgd": Specimen(
         ol.SGD("logistic", 0.5, "decaying", 0.1), linear(ref.sgd, logistic_slope, 0.5, "decaying", 0.1)
+    ),
+    "projected-sgd": Specimen(ol.SGD(rate=0.5, radius=1.5), linear(ref.sgd, hinge_slope, 0.5, "constant", 0, 1.5)),
+    "kernel-sgd": Specimen(
+        ol.SGD("logistic", 0.5, l2=0.02, kernel=GAUSSIAN),
+        in_kernel(gaussian, ref.sgd, logistic_slope, 0.5, "constant", 0.02),
     ),
     "adagrad": Specimen(ol.SGD("hinge", 0.5, "adagrad", 0.1), linear(ref.sgd, hinge_slope, 0.5, "adagrad", 0.1)),
     "second-order": Specimen(
@@ -207,7 +242,10 @@ ZOO = {
     "scw2": Specimen(ol.SCW("SCW-II", 0.5, 0.9, covariance="full"), linear(ref.scw, "SCW-II", 0.5, 0.9, False)),
     "diagonal-scw1": Specimen(ol.SCW("SCW-I", 0.5), linear(ref.scw, "SCW-I", 0.5, 0.75, True)),
     "pa-regressor": Specimen(ol.PassiveAggressiveRegressor("PA-II"), linear(ref.pa_regression, "PA-II", 1, 0.1)),
-    "sgd-regressor": Specimen(ol.SGDRegressor(), linear(ref.sgd, lambda score, label: score - label, None)),
+    "sgd-regressor": Specimen(ol.SGDRegressor(schedule="constant"), linear(ref.sgd, squared_slope, None)),
+    "normalised-regressor": Specimen(ol.SGDRegressor(l2=0.01), linear(ref.normalised_sgd, squared_slope, 0.01, True)),
+    "kalman-regressor": Specimen(ol.KalmanRegressor(variance=2.0), linear(ref.ridge, 2.0, False)),
+    "unit-free-regressor": Specimen(ol.KalmanRegressor(variance=2.0, unit_free=True), linear(ref.ridge, 2.0, True)),
     "own-rule": Specimen(Relaxation(), linear(ref.passive_aggressive, "PA")),
     "own-state": Specimen(Counting(), linear(counting)),
     "joint-perceptron": Specimen(ol.Multiclass(**THREE), linear(ref.joint, 3, lambda m, q: 1 if m <= 0 else None)),
@@ -217,6 +255,8 @@ ZOO = {
     ),
     "joint-arow": Specimen(ol.Multiclass(ol.AROW(covariance="full"), **THREE), linear(ref.joint_arow, 3, 1, False)),
     "softmax": Specimen(ol.Multiclass(ol.SGD("logistic", 0.2, l2=0.1), **THREE), linear(ref.softmax, 3, 0.2, 0.1)),
+    "softmax-kalman": Specimen(ol.Multiclass(ol.Kalman("full"), **THREE), linear(ref.softmax_kalman, 3, 1.0, False)),
+    "any-classes": Specimen(ol.AnyClasses(**THREE), linear(ref.softmax_kalman, 3, 1.0, True)),
     "ovr-averaged": Specimen(
         ol.OneVsRest(ol.Perceptron(average=True), **THREE), one_vs_rest(linear(ref.averaged_perceptron))
     ),

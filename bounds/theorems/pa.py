@@ -1,12 +1,12 @@
 """On a separable stream, plain PA's squared loss, and so its count of mistakes, is at most (R/γ)²."""
 
-import numpy as np
+from collections.abc import Iterator
 
-from bounds.run import Run
-from bounds.solvers import Floats
-from bounds.theorem import Sides
-from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem
-from bounds.theorems._perceptron import separator
+from bounds import comparators
+from bounds.geometry.rows import Floats
+from bounds.recording.run import Run
+from bounds.theorem import ProofStep, Sides
+from bounds.theorems._passive_aggressive import PassiveAggressiveTheorem, total_approach
 
 
 class PA(PassiveAggressiveTheorem):
@@ -17,13 +17,18 @@ class PA(PassiveAggressiveTheorem):
     inequality = r"\sum_t \ell_t^2 \le R^2 \lVert u \rVert^2"
     inputs = "separable"
     variant = "PA"
-    step = "ℓ²/‖x‖²"
+    least_approach_in_words = "ℓ²/‖x‖²"
 
     def comparator(self, run: Run) -> Floats:
-        return separator(run)
+        return comparators.separator(run)
 
     def sides(self, run: Run, u: Floats) -> Sides:
-        return Sides(np.cumsum(run.losses**2), run.radius_squared * (u @ u))
+        return Sides(run.total(run.losses**2), run.radius_squared * (u @ u))
 
     def least_approach(self, run: Run, u: Floats) -> Floats:
         return run.losses**2 / run.squared
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        most = run.radius_squared * total_approach(run, u)
+        yield ProofStep("0 ≤ ‖u‖² − ‖w − u‖²", 0, total_approach(run, u))
+        yield ProofStep("Σℓ² ≤ R²(‖u‖² − ‖w − u‖²)", run.total(run.losses**2), most)

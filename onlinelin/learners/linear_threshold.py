@@ -12,29 +12,41 @@ from onlinelin.errors import require
 from onlinelin.learners.perceptron import MistakeDriven
 from onlinelin.limits import MAX_FEATURES
 from onlinelin.model.parameters import Range
+from onlinelin.model.rule_learner import RuleLearner
 
 Rate = Annotated[float, Range(above=0, at_most=1e100)]
 
 
-class LinkLearner(MistakeDriven):
-    """On a mistake, θ += rate·y·x, and the weights are a link function of θ."""
+class Linked(RuleLearner):
+    """The weights are a link function of θ, the sum of the steps."""
 
     n_features: Annotated[int, Range(at_least=1, at_most=MAX_FEATURES)] | None = field(default=None, kw_only=True)
+
+    def _link_form(self, width: int) -> tuple[links.Link, float, float]:
+        """Return the link, the rate and the threshold."""
+        raise NotImplementedError
+
+    def _design(self, width: int) -> Design:
+        link, rate, threshold = self._link_form(width)
+        settings = {**link._settings(rate), "threshold": threshold, "constants": link.constants * self.fit_intercept}
+        return super()._design(width).but(space=link_space(link._functions), settings=settings)
+
+    def _can_grow(self) -> bool:
+        return self.n_features is None and self._link_form(1)[0].can_grow
+
+    def _new_columns(self) -> Columns:
+        return Columns(self.n_features, None if self._can_grow() else type(self).__name__)
+
+
+class LinkLearner(Linked, MistakeDriven):
+    """On a mistake, θ += rate·y·x."""
 
     def general_form(self, width: int) -> tuple[links.Link, float, float]:
         """Return the link, rate and threshold with which `LinearThreshold` is this learner on `width` features."""
         raise NotImplementedError
 
-    def _design(self, width: int) -> Design:
-        link, rate, threshold = self.general_form(width)
-        settings = {**link._settings(rate), "threshold": threshold, "constants": link.constants * self.fit_intercept}
-        return super()._design(width).but(space=link_space(link._functions), settings=settings)
-
-    def _can_grow(self) -> bool:
-        return self.n_features is None and self.general_form(1)[0].can_grow
-
-    def _new_columns(self) -> Columns:
-        return Columns(self.n_features, None if self._can_grow() else type(self).__name__)
+    def _link_form(self, width: int) -> tuple[links.Link, float, float]:
+        return self.general_form(width)
 
     def _is_symmetric(self) -> bool:
         link, _, threshold = self.general_form(1)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import onlinelin as ol
-from onlinelin.features import BagOfWords, Hasher, Pipeline, Standardizer, Table
+from onlinelin.features import BagOfWords, Cells, Core, Fourier, Hasher, Pipeline, Squasher, Standardizer, Table
 from tests.zoo import GAUSSIAN, Counting, Relaxation, Scaled, laplacian
 
 OWN = {"rule": [Relaxation, Counting], "transform": Scaled, "kernel": laplacian}
@@ -19,6 +19,7 @@ class Kind(NamedTuple):
     row: Callable
     """(random generator, round) -> an example."""
     bad_row: object
+    has_many_classes: bool = False
 
     def examples(self, rng, start, n):
         X = [self.row(rng, t) for t in range(start, start + n)]
@@ -29,7 +30,8 @@ class Kind(NamedTuple):
             return [f"tag{rng.integers(2 + t // 20)}" for _ in x]
         if self.model.task == "regression":
             return float(rng.normal())
-        return f"class{rng.integers(2 + t // 15)}" if self.model.task == "multiclass" else int(rng.integers(2))
+        has_many = self.has_many_classes or self.model.task == "multiclass"
+        return f"class{rng.integers(2 + t // 15)}" if has_many else int(rng.integers(2))
 
 
 def named(rng, t):
@@ -59,6 +61,15 @@ def sentence(rng, t):
     return [list(named(rng, t)) for _ in range(rng.integers(1, 4))]
 
 
+def viewed(m):
+    return [
+        Pipeline(Squasher(), m(covariance="diagonal")),
+        Pipeline(Squasher(), m(covariance="diagonal", variance=0.1)),
+        Pipeline(Core(), m(covariance="full")),
+        Pipeline([Core(), Cells()], m(covariance="diagonal")),
+    ]
+
+
 NAN_BY_NAME = {"never seen": 1.0, "f0": np.nan}
 NOT_A_SIZE = {"city": "never seen", "new": "key", "size": "large"}
 RAW = Table(categorical=["shop"], text=["note"], numeric=["size"])
@@ -82,6 +93,13 @@ KINDS = {
     "table-perceptron": Kind(Pipeline(RAW.fresh(), ol.Multiclass()), raw, NOT_A_SIZE),
     "table-standardised": Kind(Pipeline([RAW.fresh(), Standardizer()], ol.Multiclass()), raw, NOT_A_SIZE),
     "table-hashed": Kind(Pipeline([RAW.fresh(), Hasher(4)], ol.Perceptron()), raw, NOT_A_SIZE),
+    "any-classes": Kind(ol.AnyClasses(), named, NAN_BY_NAME, has_many_classes=True),
+    "committee": Kind(ol.Committee([ol.FTRL(), Pipeline(Hasher(4), ol.SGD("logistic"))]), named, NAN_BY_NAME),
+    "viewed-classes": Kind(ol.Committee(viewed(lambda **k: ol.AnyClasses(ol.Kalman(**k)))), named, NAN_BY_NAME, True),
+    "viewed-regressor": Kind(ol.Committee(viewed(lambda **k: ol.KalmanRegressor(**k))), dense, NAN_BY_PLACE),
+    "fourier": Kind(Pipeline(Fourier(0.2, 8), ol.Perceptron()), dense, NAN_BY_PLACE),
+    "projectron": Kind(ol.OneVsRest(ol.Projectron(GAUSSIAN, 0.8)), named, NAN_BY_NAME),
+    "forgetron": Kind(ol.OneVsRest(ol.Forgetron(GAUSSIAN, 9)), dense, NAN_BY_PLACE),
     "tagger": Kind(ol.StructuredPerceptron(), sentence, [["never seen"], [7]]),
 }
 EACH_KIND = [

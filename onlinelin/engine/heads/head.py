@@ -26,6 +26,15 @@ COUNTERS = {
     "known": 0,  # the labels met: a bit for each side, or the number of classes
 }
 _REGISTERS = {"rounds": 0.0, "updates": 0.0, "radius_squared": 0.0, "infeasible": 0.0}
+_SETTINGS = {
+    "constants": 0,
+    "most_classes": 2**62,  # past this many, it abstains: all scores are zero
+}
+
+
+@jitable
+def _one_output(known: int) -> int:
+    return 1
 
 
 class Parts(NamedTuple):
@@ -49,9 +58,11 @@ class Moves(NamedTuple):
 class Head(Part):
     build: Callable[[Parts], Moves]
     has_many_outputs: bool = False
+    count_outputs: Compiled = _one_output
+    """(the ledger's `known`) -> how many scores a row gets. Python can call it too."""
     ledger: Mapping[str, float] = field(default_factory=COUNTERS.copy)
     registers: Mapping[str, float] = field(default_factory=_REGISTERS.copy)
-    settings: Mapping[str, float] = field(default_factory=lambda: {"constants": 0})
+    settings: Mapping[str, float] = field(default_factory=_SETTINGS.copy)
 
 
 @cache
@@ -59,13 +70,14 @@ def decider(parts: Parts) -> Compiled:
     """Make `decide(state, k, margin, x_squared, weight) -> (a cause of refusal or 0, the rule's step)`."""
     rule = parts.rule.decide
     norm = parts.space.norm
+    residual = parts.space.residual
     keeps, limits, narrows = (name in parts.honours for name in ("keep", "limit", "precision"))
 
     @jitable
     def decide(state: State, k: int, margin: float, x_squared: float, weight: float) -> tuple[int, Step]:
         own = state.registers[k]
         radius = max(own.radius_squared, x_squared)
-        at = Round(margin, x_squared, norm(state, k), radius, weight, own.rounds + 1.0, own.updates)
+        at = Round(margin, x_squared, norm(state, k), radius, weight, own.rounds + 1.0, own.updates, residual(state, k))
         step = rule(state.attributes, k, at)
         size = step.gain * x_squared * step.gain + abs(step.keep) + step.precision * x_squared
         if not (is_finite(size + abs(margin)) and step.limit >= 0.0 and step.precision * x_squared > -1.0):
@@ -83,6 +95,7 @@ def stepper(parts: Parts) -> Compiled:
     keep_attributes = parts.rule.keep
     apply = parts.space.apply
     follow = parts.observer.follow
+    is_always_due = parts.space.follows_every_row
 
     @jitable
     def take(state: State, k: int, row: Row, step: Step, score: float, x_squared: float) -> None:
@@ -90,7 +103,7 @@ def stepper(parts: Parts) -> Compiled:
         own.radius_squared = max(own.radius_squared, x_squared)
         keep_attributes(state.attributes, k)
         follow(state, k, row, step)
-        if step.gain != 0.0 or step.keep != 1.0 or step.limit != math.inf or step.precision != 0.0:
+        if is_always_due or step.gain != 0.0 or step.keep != 1.0 or step.limit != math.inf or step.precision != 0.0:
             apply(state, k, row, step, score, x_squared)
         if step.is_update:
             own.updates += 1

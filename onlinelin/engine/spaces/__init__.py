@@ -42,6 +42,8 @@ class Space(Part):
     """(state, k, row, plain ‖x‖², margin) -> `Round.x_squared`."""
     norm: Compiled = no_norm
     """(state, k) -> `Round.w_squared`."""
+    residual: Compiled = no_norm
+    """(state, k) -> `Round.x_outside`, after `length`."""
     prepare: Compiled = _nothing_to_prepare
     """(state, row): work that all outputs share."""
     stays_finite: Compiled = always_finite
@@ -54,5 +56,9 @@ class Space(Part):
     """(state, k, plane, row) -> the score of another plane of weights, for an observer."""
     add: Compiled | None = None
     """(state, k, plane, row, gain): add the row to another plane, for an observer."""
+    is_linear: bool = True
+    """Whether the score is the row's product with `weights`, less any setting named `threshold`."""
     is_second_order: bool = False
+    follows_every_row: bool = False
+    """Whether `apply` must be called even for a step that does nothing."""
     honours: frozenset[str] = frozenset()
