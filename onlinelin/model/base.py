@@ -1,7 +1,7 @@
 """What every model has: the verbs, the counters, epochs, and the promise that a refused call changes nothing."""
 
 from collections.abc import Hashable
-from typing import Any, Literal, Self
+from typing import Any, Final, Literal, Self
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from onlinelin.model.trace import Trace
 
 Task = Literal["binary", "multiclass", "regression", "tagging"]
 Tracing = bool | Literal["probabilities"]
-PROBABILITIES = "probabilities"
+PROBABILITIES: Final = "probabilities"
 
 
 class Model(Guarded):

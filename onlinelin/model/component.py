@@ -67,7 +67,8 @@ class Component(metaclass=_Sealed):
             if isinstance(value, Declared):
                 annotations.pop(name, None)
         dataclasses.dataclass(cls, eq=False, repr=False)
-        cls._fields = sorted(dataclasses.fields(cls), key=lambda field: field.kw_only is True)  # type: ignore[arg-type]
+        parameters = [field for field in dataclasses.fields(cls) if field.init]  # type: ignore[arg-type]
+        cls._fields = sorted(parameters, key=lambda field: field.kw_only is True)
         members = {name: value for base in reversed(cls.__mro__) for name, value in vars(base).items()}
         cls._declared = {name: value for name, value in members.items() if isinstance(value, Declared)}
 

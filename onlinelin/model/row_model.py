@@ -104,6 +104,10 @@ class RowModel(Model):
         """Return the columns and the machine that an example meets first, if a shortcut can be bound now."""
         raise NotImplementedError
 
+    def _for_numbers(self) -> "RowModel":
+        """Return the part that takes the rows, if a transform has already made them numbers."""
+        return self
+
     def _has_separate_odds(self) -> bool:
         """Return whether each class's score is its log-odds against the rest, rather than a term of a softmax."""
         return False
@@ -269,7 +273,7 @@ class RowModel(Model):
         n_classes = len(self._labels.codes)
         if n_classes < 2:
             return np.ones((len(scores), n_classes))
-        return self._as_probabilities(scores) if self._labels.has_many_scores else _of_log_odds(scores)
+        return self._as_probabilities(scores) if self._labels.has_many_scores else of_log_odds(scores)
 
     def _as_probabilities(self, scores: Floats) -> Floats:
         """Return the classes' probabilities, from rows of their scores. A score of −∞ is that of an unknown class."""
@@ -284,16 +288,17 @@ class RowModel(Model):
     def _probabilities_in(self, opinions: Floats, n_classes: int) -> Floats:
         """Return the probabilities that recorded opinions stand for. A round of two sides has one, and then NaN."""
         if opinions.shape[1] == 1 and n_classes == 2:
-            return _of_log_odds(opinions)
+            return of_log_odds(opinions)
         has_sides = np.isnan(opinions[:, -1])
         probabilities = np.zeros((len(opinions), n_classes))
         probabilities[~has_sides] = self._as_probabilities(opinions[~has_sides, :n_classes])
         if has_sides.any():
-            probabilities[has_sides, :2] = _of_log_odds(opinions[has_sides, :1])
+            probabilities[has_sides, :2] = of_log_odds(opinions[has_sides, :1])
         return probabilities
 
 
-def _of_log_odds(column: Floats) -> Floats:
+def of_log_odds(column: Floats) -> Floats:
+    """Return the probabilities of the negative and the positive side."""
     with np.errstate(over="ignore"):
         return 1.0 / (1.0 + np.exp(column * [1.0, -1.0]))
 

@@ -1,0 +1,38 @@
+"""Guesses made from the earlier labels alone, which a model has to beat."""
+
+from typing import Any
+
+import numpy as np
+
+from onlinelin.engine.state import Floats
+
+
+def running_majority(codes: Any, counts: Floats) -> tuple[Any, Floats]:
+    """Return, for each round, the commonest label so far, and the probability that the labels so far give its own.
+
+    `counts` has each class's count before these rounds. Each class starts with half a row.
+    """
+    codes = codes.astype(np.int16 if len(counts) < 2**15 else np.int32)
+    order = np.argsort(codes, kind="stable")
+    sizes = np.bincount(codes, None, len(counts))
+    earlier = np.empty(len(codes))
+    earlier[order] = np.arange(len(codes)) + np.repeat(counts - (sizes.cumsum() - sizes), sizes)
+    highest = np.maximum.accumulate(np.append(counts.max(), earlier + 1))
+    takes_lead = np.append(True, highest[1:] > highest[:-1])
+    last_change = np.maximum.accumulate(np.arange(len(takes_lead)) * takes_lead)
+    leaders = np.append(counts.argmax() if counts.any() else -1, codes)[last_change[:-1]]
+    return leaders, _smoothed(earlier, counts.sum() + np.arange(len(codes)), len(counts))
+
+
+def fixed_majority(codes: Any, counts: Floats) -> tuple[Any, Floats]:
+    """Return the same for counts that these rounds do not change."""
+    return np.full(len(codes), counts.argmax()), _smoothed(counts[codes], counts.sum(), len(counts))
+
+
+def running_mean(values: Floats, n: float, total: float) -> Floats:
+    """Return, for each round, the mean of the values before it. `n` values, with this total, came before all."""
+    return np.append(total, values[:-1]).cumsum() / np.maximum(n + np.arange(len(values)), 1)
+
+
+def _smoothed(own: Floats, total: Any, n_classes: int) -> Floats:
+    return (own + 0.5) / (total + max(n_classes, 2) / 2)
