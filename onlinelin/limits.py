@@ -9,6 +9,9 @@ MAX_WEIGHTS = 2**31
 MAX_CLASSES = 100_000
 """Classes of a multiclass learner."""
 
+MAX_CROSSED = 2**22
+"""Features that `features.Crosses` makes of one row."""
+
 MAX_FULL_COVARIANCE = 5_000
 """Features under a full covariance, or examples that a Projectron stores, whose matrix then takes 200 MB."""
 

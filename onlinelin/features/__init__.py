@@ -2,6 +2,7 @@
 
 from onlinelin.features.cells import Cells
 from onlinelin.features.core import Core
+from onlinelin.features.crosses import Crosses
 from onlinelin.features.fourier import Fourier
 from onlinelin.features.hashing import Hasher
 from onlinelin.features.pipeline import Pipeline
@@ -12,5 +13,6 @@ from onlinelin.features.transform import Transform
 from onlinelin.features.words import BagOfWords
 
 __all__ = [
-    "BagOfWords", "Cells", "Core", "Fourier", "Hasher", "Pipeline", "Squasher", "Standardizer", "Table", "Transform",
+    "BagOfWords", "Cells", "Core", "Crosses", "Fourier", "Hasher", "Pipeline", "Squasher", "Standardizer", "Table",
+    "Transform",
 ]  # fmt: skip

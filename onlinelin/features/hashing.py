@@ -25,26 +25,51 @@ from onlinelin.model.parameters import Range
 _as_index = types.ExternalFunction("PyLong_AsLongLong", types.int64(OBJECT))
 
 
+_NO_GROUPS = np.zeros(0, np.uint64)
+_SEPARATORS = (ord("="), ord("^"))  # between a table's column and its value, or a namespace and its feature
+
+
 @jitable
-def _code(name: Any) -> tuple[Any, bool]:
-    """Return FNV-1a of a string's UTF-8, or an integer itself; and whether the name is either."""
+def _group_of(code: Any, groups: Any) -> int:
+    """Return the number, from 1, of the group with this code; or 0."""
+    for number in range(len(groups)):
+        if groups[number] == code:
+            return number + 1
+    return 0
+
+
+@jitable
+def _column(code: Any, group: int, bits: int) -> Any:
+    """Return a code's column, with its group above the bits."""
+    return scramble(code) & np.uint64(2**bits - 1) | np.uint64(group << bits)
+
+
+@jitable
+def _code(name: Any, groups: Any) -> tuple[Any, int, bool]:
+    """Return FNV-1a of a string's UTF-8, or an integer itself; its group; and whether the name is either."""
     kind = cpython.type_of(name)
     if kind == cpython.int_type():
-        return np.uint64(_as_index(name)), not failed()
+        code = np.uint64(_as_index(name))
+        return code, _group_of(code, groups), not failed()
     if kind != cpython.str_type():
-        return np.uint64(0), False
+        return np.uint64(0), 0, False
     letters, size = cpython.utf8(name)
     code = np.uint64(FNV_START)
+    group = 0
     for position in range(size):
+        if len(groups) and not group and letters[position] in _SEPARATORS:
+            group = _group_of(code, groups)
         code = fnv(code, letters[position])
-    return code, size >= 0 or not failed()
+    return code, group or _group_of(code, groups), size >= 0 or not failed()
 
 
-def _name_codes(names: Any, codes: Any) -> int:
+def _name_codes(names: Any, groups: Any, bits: int, codes: Any) -> int:
+    """Write each name's column; or with no bits, its code. Return the place of a name that has none, or −1."""
     for position in range(len(codes)):
-        codes[position], is_sound = _code(cpython.list_item(names, position))
+        code, group, is_sound = _code(cpython.list_item(names, position), groups)
         if not is_sound:
             return position
+        codes[position] = _column(code, group, bits) if bits else code
     return -1
 
 
@@ -68,7 +93,9 @@ def put_merged(values: Any, indices: Any, first: int, end: int, seen: Any, index
     return end + 1
 
 
-def _hash_dicts(rows: Any, number_types: Any, mask: int, seen: Any, values: Any, indices: Any, starts: Any) -> bool:
+def _hash_dicts(
+    rows: Any, number_types: Any, groups: Any, bits: int, seen: Any, values: Any, indices: Any, starts: Any
+) -> bool:
     end = 0
     for i in range(len(starts) - 1):
         row = cpython.list_item(rows, i)
@@ -79,32 +106,35 @@ def _hash_dicts(rows: Any, number_types: Any, mask: int, seen: Any, values: Any,
         cursor = 0
         for _ in range(size):
             _, cursor, name, number = cpython.next_item(row, cursor)
-            code, is_sound = _code(name)
+            code, group, is_sound = _code(name, groups)
             value = cpython.number(number, number_types)
             if not (is_sound and is_finite(value)):
                 return False
-            end = put_merged(values, indices, first, end, seen, scramble(code) & np.uint64(mask), value)
+            end = put_merged(values, indices, first, end, seen, _column(code, group, bits), value)
         starts[i + 1] = end
     return True
 
 
 def _hash_entries(
-    codes: Any, given: Any, bounds: Any, mask: int, seen: Any, values: Any, indices: Any, starts: Any
+    codes: Any, given: Any, bounds: Any, groups: Any, bits: int, seen: Any, values: Any, indices: Any, starts: Any
 ) -> None:
+    """With no bits, the codes are columns already."""
     end = 0
     for i in range(len(starts) - 1):
         first = end
         for k in range(bounds[i], bounds[i + 1]):
-            end = put_merged(values, indices, first, end, seen, scramble(codes[k]) & np.uint64(mask), given[k])
+            column = _column(codes[k], _group_of(codes[k], groups), bits) if bits else codes[k]
+            end = put_merged(values, indices, first, end, seen, column, given[k])
         starts[i + 1] = end
 
 
 @cache
 def _compiled(function: Any) -> Compiled:
     unsigned = vector(np.uint32, writable=True)
-    output = (types.intp, vector(np.intp, writable=True), vector(np.float64, writable=True), unsigned, unsigned)
+    layout = (vector(np.uint64), types.intp)
+    output = (*layout, vector(np.intp, writable=True), vector(np.float64, writable=True), unsigned, unsigned)
     signatures = {
-        _name_codes: (OBJECT, vector(np.uint64, writable=True)),
+        _name_codes: (OBJECT, *layout, vector(np.uint64, writable=True)),
         _hash_dicts: (OBJECT, vector(np.intp), *output),
         _hash_entries: (vector(np.uint64), vector(np.float64), vector(np.intp), *output),
     }
@@ -129,6 +159,9 @@ class Hasher(Transform):
 
     bits: Annotated[int, Range(at_least=1, at_most=28)] = 20
 
+    _groups = _NO_GROUPS
+    """For `Crosses`: the codes of the columns whose features carry their column's number above the bits."""
+
     def transform_one(self, x: Example) -> Any:
         """Return a CSR row."""
         return self._one(x, None).public()
@@ -136,6 +169,10 @@ class Hasher(Transform):
     def transform_many(self, X: Examples) -> Any:
         """Return a CSR array."""
         return self._hashed(repeatable(X)).public()
+
+    @property
+    def _width(self) -> int:
+        return (len(self._groups) + 1) << self.bits
 
     def _one(self, x: Example, call: Call | None) -> Rows:
         return self._from_dicts([x], len(x), len(x)) if type(x) is dict else self._hashed(as_rows(x))
@@ -163,21 +200,23 @@ class Hasher(Transform):
 
     def _from_batch(self, batch: Batch, names: list[Name] | None) -> Rows:
         indices = batch.indices[: batch.starts[-1]]
+        bits = 0
         if names is None:
             codes = indices.astype(np.uint64)
+            bits = self.bits
         elif len(indices) < batch.width:
-            codes = _codes_of(list(map(names.__getitem__, indices.tolist())))
+            codes = codes_of(list(map(names.__getitem__, indices.tolist())), self._groups, self.bits)
         else:
-            codes = _codes_of(names[: batch.width])[indices]
+            codes = codes_of(names[: batch.width], self._groups, self.bits)[indices]
         seen, *arrays = room_to_merge(batch.n, len(codes), batch.longest)
         values = np.ascontiguousarray(batch.values, np.float64)
-        _compiled(_hash_entries)(codes, values, batch.starts.astype(np.intp), 2**self.bits - 1, seen, *arrays)
-        return Rows(Batch._make((*arrays, batch.n, 2**self.bits, True, None)))
+        _compiled(_hash_entries)(codes, values, batch.starts.astype(np.intp), self._groups, bits, seen, *arrays)
+        return Rows(Batch._make((*arrays, batch.n, self._width, True, None)))
 
     def _from_dicts(self, rows: list[dict[Any, Any]], entries: int, longest: int) -> Rows:
         seen, values, indices, starts = room_to_merge(len(rows), entries, longest)
-        if _compiled(_hash_dicts)(rows, NUMBER_TYPES, 2**self.bits - 1, seen, values, indices, starts):
-            return Rows(Batch(values, indices, starts, len(rows), 2**self.bits, True))
+        if _compiled(_hash_dicts)(rows, NUMBER_TYPES, self._groups, self.bits, seen, values, indices, starts):
+            return Rows(Batch(values, indices, starts, len(rows), self._width, True))
         plain = [
             {_hashable(name, number): value for name, value in plain_row(row, number).items()}
             for number, row in enumerate(rows)
@@ -199,13 +238,14 @@ def _checked(matrix: Any) -> Batch:
 def _hashable(name: Any, row: int | None) -> str | int:
     plain = plain_name(name, row)
     plain = int(plain) if isinstance(plain, bool) else plain
-    if _compiled(_name_codes)([plain], np.empty(1, np.uint64)) >= 0:
+    if _compiled(_name_codes)([plain], _NO_GROUPS, 0, np.empty(1, np.uint64)) >= 0:
         raise InputError(f"only valid strings and integers can be hashed, not the name {name!r:.60}", row)
     return plain  # type: ignore[return-value]
 
 
-def _codes_of(names: list[Any]) -> Any:
+def codes_of(names: list[Any], groups: Any = _NO_GROUPS, bits: int = 0) -> Any:
+    """Return each name's column; or with no bits, its code."""
     codes = np.empty(len(names), np.uint64)
-    if _compiled(_name_codes)(names, codes) >= 0:
-        _compiled(_name_codes)([_hashable(name, None) for name in names], codes)
+    if _compiled(_name_codes)(names, groups, bits, codes) >= 0:
+        _compiled(_name_codes)([_hashable(name, None) for name in names], groups, bits, codes)
     return codes

@@ -40,15 +40,21 @@ class Pipeline(RowModel):
     def __post_init__(self) -> None:
         self.features = tuple(self.features) if isinstance(self.features, Sequence) else (self.features,)
         super().__post_init__()
-        for part in (self.learner, *(step for step in self.features if step.has_state)):
+        self._join()
+
+    def _join(self) -> None:
+        """Share one guard with the parts, and settle which of them runs where."""
+        self._stages = tuple(stage for step in self.features for stage in step._stages())
+        for part in (self.learner, *(step for step in self._stages if step.has_state)):
             self._share_guard(part)
         # The views at the end run in the learner's own pass. The steps before them run in Python.
-        is_python = [not isinstance(step, ViewTransform) for step in self.features]
+        is_python = [not isinstance(step, ViewTransform) for step in self._stages]
         n_steps = max((position + 1 for position, flag in enumerate(is_python) if flag), default=0)
-        self._steps: tuple[Transform, ...] = self.features[:n_steps]
-        self._views: tuple[ViewTransform, ...] = self.features[n_steps:]
+        self._steps: tuple[Transform, ...] = self._stages[:n_steps]
+        self._views: tuple[ViewTransform, ...] = self._stages[n_steps:]
         self._steps_have_state = any(step.has_state for step in self._steps)
-        self._rest = Pipeline(self._views, self.learner) if self._steps and self._views else self.learner
+        self._last = self.learner._for_numbers() if self.features and self.features[-1]._gives_numbers else self.learner
+        self._rest = Pipeline(self._views, self._last) if self._steps and self._views else self._last
         self._use_guard(self._guard)
 
     def __getattr__(self, name: str) -> Any:
@@ -171,13 +177,13 @@ class Pipeline(RowModel):
         is_fused = self._is_fused(call.n)
         for view in self._views:
             X = view._add_task(X, call) if is_fused else view._many(X, call)
-        self.learner._add_tasks(X, call)
+        self._last._add_tasks(X, call)
 
     def _is_fused(self, n: int | None) -> bool:
         """Return whether the views can hand each row straight on. A part with names of its own cannot take that."""
         if not self._views:
             return True
-        last = self.learner._first_columns(n)
+        last = self._last._first_columns(n)
         if last is None:
             return False
         followers = [*(view._columns for view in self._views[1:]), last]
@@ -186,19 +192,19 @@ class Pipeline(RowModel):
     def _first_columns(self, n: int | None) -> Columns | None:
         if self._steps or not self._is_fused(n):
             return None
-        return self._views[0]._columns if self._views else self.learner._first_columns(n)
+        return self._views[0]._columns if self._views else self._last._first_columns(n)
 
     def _entrance(self, is_sparse: bool) -> tuple[Columns, Memory] | None:
         if not self._views:
-            return None if self._steps else self.learner._entrance(is_sparse)
+            return None if self._steps else self._last._entrance(is_sparse)
         first = self._views[0]
-        if self._first_columns(1) is None or first._machine is None or self.learner._entrance(is_sparse) is None:
+        if self._first_columns(1) is None or first._machine is None or self._last._entrance(is_sparse) is None:
             return None
         return (first._columns, first._machine) if first._takes_buffer(is_sparse) else None
 
     def _transformed(self, X: Examples, call: Call) -> Examples:
         try:
-            for step in self.features:
+            for step in self._stages:
                 X = step._many(X, call)
         except BaseException:
             call.undo(0)

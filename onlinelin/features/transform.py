@@ -51,6 +51,15 @@ class Transform(Guarded):
         """Whether learning changes it."""
         return type(self).learn_one is not Transform.learn_one
 
+    @property
+    def _gives_numbers(self) -> bool:
+        """Whether its rows are sure to need no `Table`."""
+        return type(self).__module__.startswith(f"{__package__}.")
+
+    def _stages(self) -> tuple["Transform", ...]:
+        """Return the steps that a pipeline runs for it."""
+        return (self,)
+
     def _at_once(self, x: Example) -> Example | None:
         """Return an example transformed, if learning it would change nothing here; else None. It holds no guard.
 
