@@ -10,6 +10,7 @@ from typing import Any
 
 from onlinelin import kernels, links
 from onlinelin.errors import ParameterError
+from onlinelin.learners.auto import AutoRegressor
 from onlinelin.learners.structured import StructuredPerceptron
 from onlinelin.model.rule_learner import Regressor
 
@@ -21,6 +22,8 @@ def _learner(place: str, **parameters: object) -> partial[Any]:
 
 
 LEARNERS = {
+    "auto": _learner("auto.Auto"),
+    "auto-regressor": _learner("auto.AutoRegressor"),
     "perceptron": _learner("perceptron.Perceptron"),
     "averaged-perceptron": _learner("perceptron.Perceptron", average=True),
     "margin-perceptron": _learner("perceptron.MarginPerceptron"),
@@ -63,17 +66,17 @@ LEARNERS = {
 
 CLASSES: dict[str, type] = {maker.func.__name__: maker.func for maker in LEARNERS.values()}  # type: ignore[misc]
 
-DEFAULTS = {"binary": "arow", "multiclass": "arow", "regression": "pa-regressor", "tagging": "structured-perceptron"}
+DEFAULTS = {"binary": "auto", "multiclass": "auto", "regression": "auto-regressor", "tagging": "structured-perceptron"}
 """The learner for each task, unless one is named."""
 
 _CLASSIFIERS = (
-    "perceptron", "averaged-perceptron", "pa1", "pa2", "romma", "alma", "sgd", "winnow", "balanced-winnow",
+    "auto", "perceptron", "averaged-perceptron", "pa1", "pa2", "romma", "alma", "sgd", "winnow", "balanced-winnow",
     "arow", "scw",
 )  # fmt: skip
 FIELDS = {
     "binary": _CLASSIFIERS,
     "multiclass": _CLASSIFIERS,
-    "regression": (DEFAULTS["regression"], "sgd-regressor"),
+    "regression": ("auto-regressor", "pa-regressor", "sgd-regressor"),
     "tagging": (DEFAULTS["tagging"],),
 }
 """The learners that are compared on each task, unless others are named."""
@@ -98,13 +101,13 @@ def look_up(name: str) -> partial[Any]:
 def sole_task(name: str) -> str | None:
     """Return the one task that a learner is for, or None for a classifier, which has two."""
     kind: Any = look_up(name).func
-    if issubclass(kind, Regressor):
+    if issubclass(kind, Regressor | AutoRegressor):
         return "regression"
     return "tagging" if issubclass(kind, StructuredPerceptron) else None
 
 
 def parameter_names(kind: Any) -> list[str]:
-    return [field.name for field in dataclasses.fields(kind)]
+    return [field.name for field in dataclasses.fields(kind) if field.init]
 
 
 def make(name: str, parameters: dict[str, Any], suggest: Callable[[type, str], Any] | None = None) -> Any:
@@ -146,7 +149,7 @@ def _literal(text: str) -> Any:
 def _built(factory: partial[Any], given: dict[str, Any], suggest: Callable[[type, str], Any] | None) -> Any:
     kind: Any = factory.func
     for field in dataclasses.fields(kind):
-        if field.name not in given and field.name not in factory.keywords:
+        if field.init and field.name not in given and field.name not in factory.keywords:
             if suggest and (value := suggest(kind, field.name)) is not None:
                 given[field.name] = value
             elif field.default is dataclasses.MISSING:

@@ -6,6 +6,7 @@ from onlinelin.engine.step import PASS, Feature, Round, Step, decay, step
 from onlinelin.errors import DivergenceError, FileError, InputError, OnlinelinError, ParameterError, TooWideError
 from onlinelin.learners.accelerated import AcceleratedPerceptron
 from onlinelin.learners.alma import ALMA
+from onlinelin.learners.auto import Auto, AutoRegressor
 from onlinelin.learners.bounded_kernels import Forgetron, Projectron
 from onlinelin.learners.committee import Committee
 from onlinelin.learners.experts import ExponentiatedGradient, Hedge, WeightedMajority
@@ -51,6 +52,8 @@ __all__ = [
     "SGD",
     "AcceleratedPerceptron",
     "AnyClasses",
+    "Auto",
+    "AutoRegressor",
     "BalancedWinnow",
     "Classifier",
     "Committee",

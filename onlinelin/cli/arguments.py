@@ -18,6 +18,7 @@ _METAVARS = dict.fromkeys(("label", "text", "categorical", "numeric", "ignore"),
     "missing": "MARKER",
     "param": "NAME=VALUE",
     "classes": "A,B",
+    "cross": "A,B",
     "hash_bits": "BITS",
 }
 _SHORT_FLAGS = {"param": ["-p"]}

@@ -8,6 +8,7 @@ from onlinelin import training
 from onlinelin.cli.arguments import File, Json, help_of, keywords, with_groups
 from onlinelin.cli.console import counters, described, note, print_json, progress_bar
 from onlinelin.errors import Message
+from onlinelin.evaluation import Metrics
 from onlinelin.io import Reading
 from onlinelin.training import Comparison, Learning, Validation
 
@@ -38,15 +39,21 @@ def compare(
         print(comparison)
 
 
+def _figures(metrics: Metrics) -> dict[str, float]:
+    return metrics.overall() | dict([metrics.merit()])
+
+
 def _as_json(comparison: Comparison) -> dict[str, object]:
     ranking = [
-        {"name": name, "learner": described(model), **counters(model), "progressive": metrics.overall()}
+        {"name": name, "learner": described(model), **counters(model), "progressive": _figures(metrics)}
         for name, model, metrics in comparison.ranking
     ]
     return {
         "task": comparison.task,
         "n_rows": comparison.n_rows,
         "ranking": ranking,
+        "ranked_by": comparison.ranking[0].metrics.merit()[0],
+        "baseline": comparison.ranking[0].metrics.baseline(),
         "left_out": comparison.left_out,
         "notes": comparison.notes,
     }

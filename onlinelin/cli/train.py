@@ -91,11 +91,12 @@ def _as_json(run: Run, model: Path | None, seconds: float) -> dict[str, object]:
         "n_missing": run.n_missing,
         "progressive": run.metrics.overall(),
         "recent": run.metrics.recent(),
+        "baseline": run.metrics.baseline(),
         "window": _window(run),
         "notes": run.caveats,
     }
     if run.test:
-        results["test"] = {"n": run.test.n, **run.test.overall()}
+        results["test"] = {"n": run.test.n, **run.test.overall(), "baseline": run.test.baseline()}
     return results | {"model": model and str(model), "seconds": round(seconds, 3)}
 
 
@@ -120,8 +121,10 @@ def _facts(run: Run, path: Path | None) -> str:
 
 def _figures(run: Run) -> str:
     columns = {"progressive": run.metrics.overall(), f"last {_window(run):,}": run.metrics.recent()}
+    columns["baseline"] = run.metrics.baseline()
     if run.test:
         columns["test"] = run.test.overall()
+        columns["its baseline"] = run.test.baseline()
     rows = [
         (name.replace("_", " "), *(column.get(name) for column in columns.values())) for name in columns["progressive"]
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -168,17 +169,17 @@ def _alike(members: list[RowModel], classes: Any) -> list[RowModel]:
     return [with_classes(member, classes, is_multiclass=is_multiclass) for member in members]
 
 
-def with_classes(model: Any, classes: Any, *, is_multiclass: bool) -> RowModel:
+def with_classes(model: Any, classes: Any, *, is_multiclass: bool, one_vs_rest: bool = False) -> RowModel:
     """Return a fresh classifier with these classes; if `is_multiclass`, with a score for each from the start."""
-    if isinstance(model, Pipeline):
-        return model.fresh(learner=with_classes(model.learner, classes, is_multiclass=is_multiclass))
+    adapted = partial(with_classes, classes=classes, is_multiclass=is_multiclass, one_vs_rest=one_vs_rest)
+    if isinstance(model, Pipeline) and (is_multiclass or "classes" not in model.parameters):
+        return Pipeline([step.fresh() for step in model.features], adapted(model.learner))
     if isinstance(model, Committee):
-        members = [with_classes(member, classes, is_multiclass=is_multiclass) for member in model.members]
-        return model.fresh(members=members, classes=classes)
+        return model.fresh(members=list(map(adapted, model.members)), classes=classes)
     if is_multiclass and isinstance(model, AnyClasses):
         model = model.learner
     if is_multiclass and isinstance(model, Classifier):
-        return for_many_classes(model.fresh(classes=None), classes)
+        return for_many_classes(model.fresh(classes=None), classes, one_vs_rest=one_vs_rest)
     return model.fresh(classes=classes)
 
 

@@ -77,8 +77,7 @@ class Epochs:
             self._position = replace(earlier.position)
             self._schema = earlier.schema
             self._mark = earlier.mark
-            self.validation.guesses.extend(earlier.guesses)
-            self.validation.metrics.restore(earlier.metrics)
+            self.validation.restore(earlier.guesses, earlier.metrics)
 
     def record(self, *, is_finished: bool) -> Record:
         guesses = list(self.validation.guesses)
@@ -90,7 +89,7 @@ class Epochs:
             position=replace(self._position, rows=self._position.rows - n_waiting),
             mark=self._mark,
             guesses=guesses,
-            metrics=self.validation.metrics.snapshot(),
+            metrics=self.validation.snapshot(),
             is_finished=is_finished,
         )
 
@@ -177,7 +176,7 @@ class Epochs:
         n_seen = plan.model.n_seen
         if self._position.epoch == 0:
             planning.require_same_task(plan.grounds, self.labels, can_restart=can_restart)
-        if can_restart and planning.is_too_large(plan, self.labels):
+        if can_restart and planning.is_too_large(plan):
             raise Outgrown
         try:
             if self._position.epoch == 0:
@@ -192,7 +191,7 @@ class Epochs:
                 raise Outgrown from None
             raise examples.locate(error) from None
         self._n_fed += len(examples)
-        if (can_restart and planning.is_too_large(plan, self.labels)) or self._is_time_to_plan_again(n_read):
+        if (can_restart and planning.is_too_large(plan)) or self._is_time_to_plan_again(n_read):
             raise Outgrown
 
     def _advance(self, examples: Examples, n_read: int) -> None:

@@ -25,6 +25,7 @@ class Learning:
         one_vs_rest: One binary learner for each class.
         ngrams: The longest run of words taken from a column of text.
         hash_bits: Hash the features into 2 to this power of columns.
+        cross: Two or three columns, as in app,channel, whose products become features too. All are then hashed.
         standardize: Standardise numeric columns as they come.
         shuffle: Shuffle each epoch; by default, only a file that is sorted by label.
         seed: For shuffling.
@@ -39,8 +40,12 @@ class Learning:
     standardize: bool = False
     shuffle: bool | None = None
     seed: int = 0
+    cross: Sequence[str | Sequence[Any]] = ()
 
     def __post_init__(self) -> None:
+        crosses = [self.cross] if isinstance(self.cross, str) else self.cross or ()
+        texts = tuple(cross if isinstance(cross, str) else ",".join(map(str, cross)) for cross in crosses)
+        object.__setattr__(self, "cross", texts)
         if not isinstance(self.param, Mapping):
             assignments = [self.param] if isinstance(self.param, str) else self.param or ()
             object.__setattr__(self, "param", catalog.parse_parameters(assignments))
@@ -50,6 +55,10 @@ class Learning:
         is_task = self.task is None or self.task in _TASKS
         require(is_task, Option("task"), f" must be binary, multiclass or regression, not {self.task!r}")
         require(self.seed >= 0, Option("seed"), " must be 0 or more")
+
+    @property
+    def is_hashed(self) -> bool:
+        return self.hash_bits is not None or bool(self.cross)
 
     @property
     def shuffling_seed(self) -> int | None:
@@ -96,7 +105,7 @@ class Recipe:
         require(is_name, Option("learner"), " must be a name, such as 'pa1', with its parameters in ", Option("param"))
         require_known(keywords, Reading, Learning, Validation)
         learning = Learning(**_own(Learning, keywords))
-        reading = Options(**_own(Reading, keywords), any_index=learning.hash_bits is not None, keeps_cells=True)
+        reading = Options(**_own(Reading, keywords), any_index=learning.is_hashed, keeps_cells=True)
         return cls(learner, reading, learning, Validation(**_own(Validation, keywords)))
 
     @classmethod
@@ -106,7 +115,7 @@ class Recipe:
             chosen["param"] = chosen.pop("parameter")
         learning = Learning(**chosen)
         reading = Options(**saved["reading"] | {"keeps_cells": True})
-        if learning.hash_bits is not None:
+        if learning.is_hashed:
             reading = replace(reading, any_index=True)
         return cls(saved["learner"], reading, learning, Validation(**saved["validation"]))
 

@@ -1,16 +1,19 @@
 """From options and a look at the data to a model, and whether later rows bear that choice out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 from onlinelin import catalog, features
+from onlinelin.data.cells import RawRows
 from onlinelin.data.labels import natural_side
+from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import FileError, InputError, Message, Option, ParameterError, require
 from onlinelin.io import reading
 from onlinelin.io.examples import Examples
 from onlinelin.kernels import RBF
-from onlinelin.learners.multiclass import Multiclass, OneVsRest
+from onlinelin.learners.multiclass import for_many_classes
 from onlinelin.learners.passive_aggressive import PassiveAggressiveRegressor
 from onlinelin.model.base import Model
 from onlinelin.model.rule_learner import Classifier
@@ -21,23 +24,15 @@ from onlinelin.training.survey import LabelSurvey, Survey
 
 Result = TypeVar("Result")
 
-_WIDEST_FULL = 399
-"""The most features for which the default AROW keeps a full covariance."""
-_MOST_FULL_NUMBERS = 2**24
-"""The most numbers in those covariances, of which each class has one (128 MB)."""
-_PADDING = 16
-
 
 class Grounds(NamedTuple):
-    """What a model was chosen for, which later rows may overturn. A checkpoint keeps it, as a list."""
+    """What a model was chosen for, which later rows may overturn. A checkpoint keeps it."""
 
     task: str
     is_guessed: bool = False
     """Whether the task came from the labels."""
     widest: int | None = None
     """The most features for which this model is the right choice."""
-    is_full_by_default: bool = False
-    """Whether it has a full covariance only because that seemed small."""
     is_provisional: bool = False
     """Whether it was chosen from the few rows that a slow pipe had brought."""
 
@@ -70,11 +65,32 @@ def new_survey(sample: Examples, recipe: Recipe) -> Survey:
     transforms: list[features.Transform] = [table.fresh(ngrams=learning.ngrams)] if table else []
     if learning.standardize:
         transforms.append(features.Standardizer())
-    if learning.hash_bits is not None:
+    if learning.cross:
+        transforms.append(_crosses(learning, sample))
+    elif learning.hash_bits is not None:
         transforms.append(features.Hasher(learning.hash_bits))
-        if table and sample.schema:
-            sample.schema["common"] = remarks.common_values(table, sample)
+    if learning.is_hashed and table and sample.schema:
+        sample.schema["common"] = remarks.common_values(table, sample)
     return Survey(sample, transforms)
+
+
+def _crosses(learning: Learning, sample: Examples) -> features.Crosses:
+    """Return the crosses that the options name. A LIBSVM file's columns are its indices."""
+    groups: list[list[Any]] = [str(cross).split(",") for cross in learning.cross]
+    if isinstance(sample.X, RawRows | NamedRows):
+        names = set(map(str, getattr(sample.X, "names", None) or chain.from_iterable(sample.X)))
+        table = (sample.schema or {}).get("table")
+        ignored = table.ignore if table else ()
+        for column in chain.from_iterable(groups):
+            is_known = any(name == column or name.startswith((f"{column}=", f"{column}^")) for name in names)
+            require(is_known, Option("cross"), f" names {column!r}, which the first rows of {sample.source} lack")
+            advice = Message("; to keep it, name it with ", Option("categorical"))
+            require(column not in ignored, Option("cross"), f" names {column!r}, which is left out", advice)
+    else:
+        are_indices = all(str(column).isdecimal() for column in chain.from_iterable(groups))
+        require(are_indices, Option("cross"), f" needs the numbers of features, since {sample.source} names none")
+        groups = [list(map(int, group)) for group in groups]
+    return features.Crosses(groups, learning.hash_bits or features.Crosses.bits)
 
 
 def with_second_thoughts(feed: Feed, recipe: Recipe, attempt: Callable[[Survey], Result]) -> Result:
@@ -103,20 +119,34 @@ def plan(name: str | None, learning: Learning, survey: Survey) -> Plan:
     if name:
         _require_suits(name, task, survey.labels, is_stated=bool(stated))
     classes = parameters.pop("classes", None) if task == "multiclass" else None
-    n_outputs = max(len(classes or ()), len(survey.labels.counts)) if task == "multiclass" else 1
     chosen = name or catalog.DEFAULTS[task]
-    supplier = _Supplier(survey, chosen, set(parameters), may_be_full=not name and _fits_full(n_outputs, survey.width))
+    supplier = _Supplier(survey, chosen, set(parameters))
+    _require_named(name, chosen, parameters, learning)
     learner = catalog.make(chosen, parameters, supplier.suggest)
-    if task == "multiclass":
-        learner = _for_many_classes(learner, classes, one_vs_rest=learning.one_vs_rest)
+    if task == "multiclass" and isinstance(learner, Classifier):
+        learner = for_many_classes(learner, classes, one_vs_rest=learning.one_vs_rest)
+    elif classes:
+        learner = learner.fresh(classes=classes)
     require(not (survey.transforms and task == "tagging"), "sentences cannot be hashed or standardised")
     model = learner
     if survey.transforms:
         model = features.Pipeline([transform.fresh() for transform in survey.transforms], learner)
     _expect_sorted(model, survey.labels)
     choice = None if name else Message(f"chose {learner!r} for this {task} task; ", Option("learner"), " names another")
-    grounds = Grounds(task, not stated, supplier.widest, supplier.is_full, survey.is_provisional)
+    grounds = Grounds(task, not stated, supplier.widest, survey.is_provisional)
     return Plan(model, grounds, survey.labels.n_rows, choice, tuple(supplier.notes))
+
+
+def _require_named(name: str | None, chosen: str, parameters: Collection[str], learning: Learning) -> None:
+    """Refuse settings that only a named learner can take."""
+    if chosen.startswith("auto"):
+        advice = (
+            Message(f"the {'' if name else 'default '}learner {chosen} does not take; name another with "),
+            Option("learner"),
+        )
+        extra = [parameter for parameter in parameters if parameter != "classes"]
+        require(not extra, Option("param"), f" gives {', '.join(extra)}, which ", *advice)
+        require(not learning.one_vs_rest, Option("one_vs_rest"), " is a setting that ", *advice)
 
 
 def _expect_sorted(model: Model, labels: LabelSurvey) -> None:
@@ -169,33 +199,21 @@ def require_same_task(grounds: Grounds, labels: LabelSurvey, *, can_restart: boo
     raise FileError(Message(f"{sign} comes too late to change the task on a pipe; ", advice))
 
 
-def is_too_large(plan: Plan, labels: LabelSurvey) -> bool:
-    """Return whether the features or the classes have outgrown what the model was chosen for."""
-    grounds = plan.grounds
-    if grounds.widest is None:
-        return False
-    n_outputs = len(labels.counts) if grounds.task == "multiclass" else 1
-    if grounds.is_full_by_default and not _fits_full(n_outputs, plan.model.width):
-        return True
-    return plan.model.width > grounds.widest
+def is_too_large(plan: Plan) -> bool:
+    """Return whether the features have outgrown the width that the model was given."""
+    return plan.grounds.widest is not None and plan.model.width > plan.grounds.widest
 
 
 class _Supplier:
     """Supplies the parameters that depend on the data, and remembers what they commit the model to."""
 
-    def __init__(self, survey: Survey, name: str, given: set[str], *, may_be_full: bool) -> None:
+    def __init__(self, survey: Survey, name: str, given: set[str]) -> None:
         self.notes: list[str] = []
         self.widest: int | None = None
-        self.is_full = False
         self._survey = survey
-        self._may_be_full = may_be_full
         self._needs_width = name.endswith("winnow") or (name == "p-norm" and "p" not in given) or "link" in given
 
     def suggest(self, kind: type, parameter: str) -> str | float | None:
-        if parameter == "covariance" and self._may_be_full:
-            self.is_full = True
-            self.widest = _WIDEST_FULL
-            return "full"
         if parameter == "n_features" and self._needs_width:
             self.widest = max(self._survey.width, 1)
             self.notes.append(f"set n_features={self.widest} from the data")
@@ -217,19 +235,6 @@ class _Supplier:
         value = float(f"{size / 10:.2g}")
         self.notes.append(f"set {parameter}={value} from the data: a tenth of the labels' {what}")
         return value
-
-
-def _fits_full(n_outputs: int, width: int) -> bool:
-    return width <= _WIDEST_FULL and n_outputs * (width + _PADDING) ** 2 <= _MOST_FULL_NUMBERS
-
-
-def _for_many_classes(learner: Classifier, classes: tuple[object, ...] | None, *, one_vs_rest: bool) -> Model:
-    if not one_vs_rest:
-        try:
-            return Multiclass(learner, classes=classes)
-        except ParameterError:  # the rule has no joint form
-            pass
-    return OneVsRest(learner, classes=classes)
 
 
 def _stated_task(name: str | None, learning: Learning, labels: LabelSurvey) -> str | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from onlinelin.data.vocabulary import Name
 from onlinelin.errors import OnlinelinError
-from onlinelin.features import BagOfWords, Hasher, Pipeline
+from onlinelin.features import BagOfWords, Crosses, Hasher, Pipeline
 from onlinelin.features.table import Table, table_of
 from onlinelin.features.table.rules import Kind
 from onlinelin.features.table.schema import Shape
@@ -103,7 +103,7 @@ def reading_for(model: Model, record: Record | None, is_label_named: bool = Fals
         schema["columns"] = {str(name).partition("=")[0] for name in names}
     if "table" in schema:
         schema |= _of_labels(model)
-    is_hashed = isinstance(model, Pipeline) and any(isinstance(step, Hasher) for step in model.features)
+    is_hashed = isinstance(model, Pipeline) and any(isinstance(step, Hasher | Crosses) for step in model.features)
     return {"schema": schema or None, "any_index": is_hashed, "keeps_cells": table is not None}
 
 

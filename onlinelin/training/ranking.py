@@ -14,7 +14,7 @@ from onlinelin.model.base import Model
 from onlinelin.training import planning
 from onlinelin.training.epochs import lack_of_memory
 from onlinelin.training.feed import Feed
-from onlinelin.training.options import Recipe, require_data
+from onlinelin.training.options import Learning, Recipe, require_data
 from onlinelin.training.order import settle_order
 from onlinelin.training.reporting import OnProgress, Progress, Reporter
 from onlinelin.training.survey import SORTED, LabelSurvey, Survey
@@ -33,7 +33,7 @@ class Comparison:
     """What `compare` returns. `print` shows its table."""
 
     ranking: list[Entry]
-    """The learners that finished, best first."""
+    """The learners that finished, best first: by AUC, by macro F1 for many classes, or by R²."""
     left_out: dict[str, str]
     """Why each of the others did not."""
     notes: list[str]
@@ -42,9 +42,15 @@ class Comparison:
     n_rows: int
 
     def __str__(self) -> str:
-        titles = [name.replace("_", " ") for name in self.ranking[0].metrics.overall()]
-        rows = [(entry.name, *entry.metrics.overall().values(), entry.model.n_updates) for entry in self.ranking]
-        return table([("learner", *titles, "updates"), *rows])
+        best = self.ranking[0].metrics
+        merit, _ = best.merit()
+        shared = set.intersection(*(set(entry.metrics.overall()) for entry in self.ranking))
+        names = [name for name in best.overall() if name in shared and name != merit]
+        rows: list[tuple[object, ...]] = [("learner", *(name.replace("_", " ") for name in (merit, *names)), "updates")]
+        for name, model, metrics in self.ranking:
+            rows.append((name, metrics.merit()[1], *map(metrics.overall().get, names), model.n_updates))
+        baseline = {"auc": 0.5} | best.baseline()
+        return table([*rows, ("(baseline)", *map(baseline.get, (merit, *names)), None)])
 
 
 def compare(
@@ -71,11 +77,10 @@ def compare(
 
 
 def _race(feed: Feed, names: list[str], recipe: Recipe, survey: Survey, reporter: Reporter) -> Comparison:
-    lead = planning.plan(names[0] if names else None, recipe.learning, survey)
+    names = names or _field(planning.task_of(recipe.learning, survey), recipe.learning)
+    plans = {name: planning.plan(name, recipe.learning, survey) for name in names}
+    lead = plans[names[0]]
     task = lead.grounds.task
-    plans = {name: planning.plan(name, recipe.learning, survey) for name in names or catalog.FIELDS[task]}
-    if lead.grounds.is_full_by_default:
-        plans["arow, full"] = lead
     validation = recipe.validation
     runners = {
         name: Progressive(plan.model, window=validation.window, delay=validation.delay) for name, plan in plans.items()
@@ -85,9 +90,6 @@ def _race(feed: Feed, names: list[str], recipe: Recipe, survey: Survey, reporter
     for _, examples in feed.epoch(0):
         labels.add(examples)
         planning.require_same_task(lead.grounds, labels, can_restart=feed.can_restart)
-        if "arow, full" in runners and planning.is_too_large(lead, labels):
-            left_out["arow, full"] = "the features or the classes are too many for a full covariance"
-            del runners["arow, full"]
         for name, runner in list(runners.items()):
             if error := _failure(runner, examples, labels):
                 left_out[name] = error.message
@@ -104,8 +106,16 @@ def _race(feed: Feed, names: list[str], recipe: Recipe, survey: Survey, reporter
         notes.append(SORTED)
     notes += survey.notes
     notes += [note for name in runners for note in plans[name].settings]
-    ranking.sort(key=lambda entry: entry.metrics.overall()[entry.metrics.loss_name])
+    ranking.sort(key=lambda entry: -entry.metrics.merit()[1])
+    if all(entry.metrics.failure for entry in ranking):
+        notes.append(f"even with {ranking[0].name}, {ranking[0].metrics.failure}")
     return Comparison(ranking, left_out, list(dict.fromkeys(notes)), task, labels.n_rows)
+
+
+def _field(task: str, learning: Learning) -> list[str]:
+    """Return the standard field. The default takes no settings, so it is left out if there are any."""
+    has_settings = learning.one_vs_rest or set(learning.param) - {"classes"}
+    return [name for name in catalog.FIELDS[task] if not (has_settings and name.startswith("auto"))]
 
 
 def _failure(runner: Progressive, examples: Examples, labels: LabelSurvey) -> OnlinelinError | None:

@@ -55,7 +55,7 @@ class Record:
         n_rows = saved["n_rows"] if "n_rows" in saved else saved["survey"]["n_rows"]
         return cls(
             recipe=Recipe.from_saved(saved["recipe"]),
-            grounds=Grounds(*saved["plan"]),
+            grounds=Grounds(**saved["grounds"]) if "grounds" in saved else Grounds(*saved["plan"][:3]),
             schema=saved["schema"],
             position=Position(saved["epoch"], saved["rows"], saved.get("first_row", 0), n_rows),
             mark=Mark(*saved["mark"]) if saved.get("mark") else None,
@@ -68,7 +68,7 @@ class Record:
     def to_saved(self) -> dict[str, Any]:
         return {
             "recipe": self.recipe.to_saved(),
-            "plan": list(self.grounds),
+            "grounds": self.grounds._asdict(),
             "schema": self.schema and {key: self.schema[key] for key in _SAVED_OF_SCHEMA if key in self.schema},
             **asdict(self.position),
             "mark": self.mark and list(self.mark),

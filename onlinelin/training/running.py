@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from onlinelin.errors import Message, Option, ParameterError, require
-from onlinelin.evaluation import Metrics, metrics_for
+from onlinelin.evaluation import Metrics
 from onlinelin.io.checksum import Mark
 from onlinelin.io.options import given
 from onlinelin.io.reading import read_batches
@@ -179,12 +179,14 @@ class _Job:
             caveats.append(f"{done.labels.n_missing:,} missing cells were left out")
         held_out = None
         if self.test is not None:
-            held_out, new = self._tested(self.test, model, record)
+            held_out, new = self._tested(self.test, model, record, metrics.for_test())
             if new:
                 example = min(new, key=str)
                 caveats.append(
                     f"{name_of(self.test)} has {len(new):,} labels that training had not, such as {example!r}"
                 )
+        if failure := (held_out or metrics).failure:
+            caveats.append(f"on {name_of(self.test)}, {failure}" if held_out else failure)
         for caveat in caveats:
             self.reporter.note(caveat)
         label = (record.schema or {}).get("label")
@@ -245,9 +247,8 @@ class _Job:
                 feed.read_as(record.recipe.reading)
                 return self._planned(feed, record.recipe)
 
-    def _tested(self, test: Data, model: Model, record: Record) -> tuple[Metrics, set[Hashable]]:
+    def _tested(self, test: Data, model: Model, record: Record, metrics: Metrics) -> tuple[Metrics, set[Hashable]]:
         """Return the scores on a test file, and its labels that the model cannot guess."""
-        metrics = metrics_for(model)
         new: set[Hashable] = set()
         options = options_for(model, record, {"encoding": record.recipe.reading.encoding})
         if options.schema and "table" in options.schema:  # other spellings of a class are mended below
@@ -259,5 +260,5 @@ class _Job:
             if self.stop and self.stop.is_set():
                 raise Interrupted(self.checkpoints.path if self.checkpoints else None, model.n_seen)
             new |= remarks.new_labels(model, examples, metrics.task)
-            metrics.update(examples.y, guesses)
+            metrics.test(examples.X, examples.y, guesses)
         return metrics, new

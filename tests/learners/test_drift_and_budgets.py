@@ -52,7 +52,7 @@ def test_momentum_fits_separable_rows_sooner_than_plain_descent():
 def test_momentum_on_rows_that_contradict_each_other_stops_with_the_cause():
     features, y = np.random.default_rng(0).integers((10, 2), size=(10**5, 2)).T
     with pytest.raises(ol.DivergenceError, match="no hyperplane separates"):
-        ol.AcceleratedPerceptron().learn_many(np.eye(10)[features], y, epochs=20, trace=False)
+        ol.AcceleratedPerceptron(rho=1).learn_many(np.eye(10)[features], y, epochs=20, trace=False)
 
 
 @pytest.mark.xdist_group("projectron")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import onlinelin as ol
-from onlinelin.features import BagOfWords, Cells, Core, Fourier, Hasher, Pipeline, Squasher, Standardizer, Table
+from onlinelin.features import BagOfWords, Crosses, Fourier, Hasher, Pipeline, Standardizer, Table
 from tests.zoo import GAUSSIAN, Counting, Relaxation, Scaled, laplacian
 
 OWN = {"rule": [Relaxation, Counting], "transform": Scaled, "kernel": laplacian}
@@ -61,15 +61,6 @@ def sentence(rng, t):
     return [list(named(rng, t)) for _ in range(rng.integers(1, 4))]
 
 
-def viewed(m):
-    return [
-        Pipeline(Squasher(), m(covariance="diagonal")),
-        Pipeline(Squasher(), m(covariance="diagonal", variance=0.1)),
-        Pipeline(Core(), m(covariance="full")),
-        Pipeline([Core(), Cells()], m(covariance="diagonal")),
-    ]
-
-
 NAN_BY_NAME = {"never seen": 1.0, "f0": np.nan}
 NOT_A_SIZE = {"city": "never seen", "new": "key", "size": "large"}
 RAW = Table(categorical=["shop"], text=["note"], numeric=["size"])
@@ -95,8 +86,12 @@ KINDS = {
     "table-hashed": Kind(Pipeline([RAW.fresh(), Hasher(4)], ol.Perceptron()), raw, NOT_A_SIZE),
     "any-classes": Kind(ol.AnyClasses(), named, NAN_BY_NAME, has_many_classes=True),
     "committee": Kind(ol.Committee([ol.FTRL(), Pipeline(Hasher(4), ol.SGD("logistic"))]), named, NAN_BY_NAME),
-    "viewed-classes": Kind(ol.Committee(viewed(lambda **k: ol.AnyClasses(ol.Kalman(**k)))), named, NAN_BY_NAME, True),
-    "viewed-regressor": Kind(ol.Committee(viewed(lambda **k: ol.KalmanRegressor(**k))), dense, NAN_BY_PLACE),
+    "auto": Kind(ol.Auto(), named, {"never seen": 1.0, "f0": np.inf}, has_many_classes=True),
+    "table-auto": Kind(Pipeline(RAW.fresh(), ol.Auto()), raw, NOT_A_SIZE, has_many_classes=True),
+    "auto-regressor": Kind(ol.AutoRegressor(), dense, np.nan_to_num(NAN_BY_PLACE, nan=np.inf)),
+    "crossed-perceptron": Kind(
+        Pipeline(Crosses([("f0", "f1"), ("f1", "f2", "f0")], 4), ol.Perceptron()), named, NAN_BY_NAME
+    ),
     "fourier": Kind(Pipeline(Fourier(0.2, 8), ol.Perceptron()), dense, NAN_BY_PLACE),
     "projectron": Kind(ol.OneVsRest(ol.Projectron(GAUSSIAN, 0.8)), named, NAN_BY_NAME),
     "forgetron": Kind(ol.OneVsRest(ol.Forgetron(GAUSSIAN, 9)), dense, NAN_BY_PLACE),
