@@ -3,8 +3,8 @@
 import copy
 import math
 import numbers
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Protocol, Self, TypeAlias, cast
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
+from typing import Protocol, Self, TypeAlias, TypeGuard, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from scipy import sparse
 
 import onlinelin as ol
 from bounds.geometry.rows import Floats, Integers, Rows, row_squares
+from bounds.libraries import Adapter, adapted
 
 GivenRows: TypeAlias = ArrayLike | ol.NamedRows | Iterable[object]
 """An array, a sparse matrix, a data frame, a list of rows or of dicts, or a list of sentences."""
@@ -41,6 +42,8 @@ GivenLearner: TypeAlias = Model | Callable[[], Model]
 def new_learner(learner: GivenLearner) -> Model:
     """A learner of one's own to train: from a class or function that makes one, or a copy of an instance."""
     if not isinstance(learner, type):
+        if adapter := adapted(learner):
+            return adapter
         # The class is asked, since a wrapper may hand on the `fresh` of what it wraps, and be lost.
         if hasattr(type(learner), "fresh"):
             return cast(Renewable, learner).fresh()
@@ -48,7 +51,21 @@ def new_learner(learner: GivenLearner) -> Model:
             return copy.deepcopy(cast(OnlineLearner, learner))
     if not callable(learner):
         raise ol.ParameterError(f"{learner!r} has no learn_one, and cannot be called to make a learner")
-    return learner()
+    made = learner()
+    return adapted(made) or made
+
+
+def is_one_vs_rest(learner: Model, y: GivenLabels) -> TypeGuard[ol.OneVsRest | Adapter]:
+    """Whether the learner is checked as a binary one for each class of these labels."""
+    if not isinstance(learner, Adapter) or learner.regression:
+        return isinstance(learner, ol.OneVsRest)
+    _, classes = as_codes(y, len(cast(Sized, y)))
+    if len(classes) > 2 and not learner.is_one_vs_rest:
+        raise ol.InputError(
+            f"there are {len(classes)} classes, and {learner!r} is not known to learn them one against the rest; "
+            "put it in its library's OneVsRestClassifier"
+        )
+    return len(classes) > 2
 
 
 def as_matrix(X: GivenRows) -> Rows:

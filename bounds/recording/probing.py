@@ -12,6 +12,7 @@ import onlinelin as ol
 from bounds.geometry.kernel_space import Gram
 from bounds.geometry.rows import Floats
 from bounds.inputs import Model, OnlineLearner
+from bounds.libraries import Adapter
 from bounds.recording.run import Ties
 
 Make = Callable[[], OnlineLearner]
@@ -22,6 +23,8 @@ def takes_importance(learner: Model) -> bool:
     """Whether the learner accepts importance weights. Another library's does if `learn_one` names a `weight`."""
     if isinstance(learner, ol.features.Pipeline | ol.Multiclass | ol.OneVsRest):
         return takes_importance(learner.learner)
+    if isinstance(learner, Adapter):
+        return learner.takes_weights
     if isinstance(learner, ol.Learner):
         parameters = learner.parameters
         untrained = learner.fresh(classes=None) if "classes" in parameters else learner.fresh()
