@@ -21,9 +21,11 @@ from bounds.inputs import (
     as_importance,
     as_matrix,
     as_signs,
+    is_one_vs_rest,
     new_learner,
 )
 from bounds.judge import judge, judge_breakdown
+from bounds.libraries import Adapter
 from bounds.recording import mixed, rows, sentences
 from bounds.recording.players import Breakdown
 from bounds.recording.probing import takes_importance
@@ -34,7 +36,7 @@ from bounds.result import Result
 from bounds.theorem import Theorem
 from onlinelin.features import Pipeline
 
-_Ours = ol.Learner | ol.StructuredPerceptron | mixed.Mixed
+_Ours = ol.Learner | ol.StructuredPerceptron | mixed.Mixed | Adapter
 _OBSERVERS = {
     "average": "no theorem limits the average's own mistakes; the others are about `model.base`",
     "vote": "the vote's guarantee holds only in expectation; the others are about `model.base`",
@@ -81,7 +83,7 @@ def examine(given: GivenLearner, request: Request, chosen: Sequence[Theorem] | N
     learner = new_learner(given)
     if isinstance(learner, Pipeline):  # the theorems are about the rows that its learner gets
         return examine(learner.learner, replace(request, X=learner.absorb(request.X)), chosen)
-    if isinstance(learner, ol.OneVsRest):
+    if is_one_vs_rest(learner, request.y):
         return _examine_each_class(learner, request, chosen)
 
     title = repr(learner) if isinstance(learner, _Ours) else type(learner).__name__
@@ -143,12 +145,14 @@ def about(learner: _Ours) -> list[Theorem]:
 
 
 def _rule_of(learner: Model) -> Model:
+    if isinstance(learner, Adapter):
+        return learner.rule or learner
     return learner.learner if isinstance(learner, ol.Multiclass | ol.OneVsRest) else learner
 
 
 def _is_built_in(learner: Model) -> bool:
     rule = learner.learner if isinstance(learner, mixed.Mixed) else _rule_of(learner)
-    return type(rule).__module__.startswith("onlinelin.")
+    return type(rule).__module__.startswith("onlinelin.") or (isinstance(rule, Adapter) and rule.is_known)
 
 
 def _parts_without_theorems(learner: _Ours, chosen: Sequence[Theorem]) -> list[Result]:
@@ -166,7 +170,7 @@ def _parts_without_theorems(learner: _Ours, chosen: Sequence[Theorem]) -> list[R
     return [Result(name, "not-applicable", _OBSERVERS[name])]
 
 
-def _examine_each_class(learner: ol.OneVsRest, request: Request, chosen: Sequence[Theorem] | None) -> Report:
+def _examine_each_class(learner: ol.OneVsRest | Adapter, request: Request, chosen: Sequence[Theorem] | None) -> Report:
     X = as_matrix(request.X)
     codes, classes = as_codes(request.y, X.shape[0], learner.classes)
     binary = learner.learner.fresh(classes=None)

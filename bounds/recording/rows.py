@@ -13,6 +13,7 @@ from bounds.geometry.kernel_space import Gram, KernelFeatures, gram_of
 from bounds.geometry.problem import Problem
 from bounds.geometry.rows import Floats, Integers, Rows
 from bounds.inputs import OnlineLearner, as_codes, as_importance, as_matrix, as_signs, as_targets
+from bounds.libraries import Adapter
 from bounds.recording import probing, readers
 from bounds.recording.path import Path
 from bounds.recording.players import Examples, OurPlayer, Player
@@ -271,7 +272,7 @@ def _ties(subject: _Subject, run: Run) -> Ties:
 
 def _notes(subject: _Subject, ties: Ties, constant: float, lacks_audit: bool) -> tuple[str, ...]:
     settings = subject.settings
-    notes = []
+    notes = list(settings.learner.notes) if isinstance(settings.learner, Adapter) else []
     if subject.kind == "binary" and (not subject.is_ours or ties != "mistake"):
         notes.append(f"ties={ties!r}: {_TIES_IN_WORDS[ties]}")
     if constant != settings.flag("fit_intercept"):

@@ -13,6 +13,7 @@ from bounds.checking import examine, require_known_settings
 from bounds.geometry.rows import Floats, Integers, Rows, dense
 from bounds.geometry.sentences import Sentence
 from bounds.inputs import GivenLearner, new_learner
+from bounds.libraries import adapted
 from bounds.recording.settings import Request, Settings
 from bounds.result import Result, Verdict
 from bounds.search.schedule import LENGTH, SCALES, STREAMS, WIDTH, Extent, Schedule
@@ -175,7 +176,7 @@ def _listed(values: object) -> object:
 
 def _source(learner: GivenLearner) -> str:
     """The learner as code, or else a name for the reader to fill in."""
-    if hasattr(type(learner), "fresh"):
-        return repr(learner)
+    if hasattr(type(learner), "fresh") or adapted(learner):
+        return repr(adapted(learner) or learner)
     name = getattr(learner, "__name__", "")
     return name if name.isidentifier() else "make_learner"
