@@ -106,7 +106,7 @@ def examine(given: GivenLearner, request: Request, chosen: Sequence[Theorem] | N
             return Report(title, n_rounds, results + remarks, can_be_audited=not isinstance(obstacle, rows.CannotAudit))
         except Breakdown as breakdown:
             return Report(title, n_rounds, [judge_breakdown(theorem, breakdown) for theorem in chosen] + remarks)
-        results = [judge(theorem, run) for theorem in chosen]
+        results = [replace(judge(theorem, run), inequality=getattr(theorem, "inequality", "")) for theorem in chosen]
     return Report(title, run.n_rounds, results + remarks, run.notes, run.ties)
 
 

@@ -47,6 +47,8 @@ class Result:
     proof_failure: ProofFailure | None = None
     label: str | None = field(default=None, repr=False)
     """For `OneVsRest`, the class whose learner this is about."""
+    inequality: str = field(default="", repr=False)
+    """The theorem's, in LaTeX."""
 
     @property
     def ratio(self) -> float | None:
