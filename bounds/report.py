@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING
 
 from bounds.recording.run import Ties
 from bounds.result import Result
+from onlinelin.display import markup
 from onlinelin.display.text import table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _HEADINGS = ("theorem", "verdict", "limits", "observed", "bound", "rounds audited")
+_COLOURS = {"holds": "#1a8a4a", "violated": "#d62839"}  # both can be read on white and on black
 
 
 class Report(Mapping[str, Result]):
-    """The results of a check, by the theorems' names. Printing it gives a table."""
+    """The results of a check, by the theorems' names. Printing it gives a table; a notebook adds formulas."""
 
     def __init__(
         self,
@@ -56,17 +58,33 @@ class Report(Mapping[str, Result]):
         return "holds" in verdicts and "violated" not in verdicts
 
     def __repr__(self) -> str:
+        return "\n".join([self._heading, table([_HEADINGS, *map(_cells, self.values())], left=3), *self._remarks])
+
+    def _repr_html_(self) -> str:
+        rows = []
+        for result in self.values():
+            name, verdict, *rest = map(markup.text, _cells(result))
+            coloured = f'<b style="color: {_COLOURS.get(result.verdict, "inherit")}">{verdict}</b>'
+            rows.append([name, markup.formula(result.inequality), coloured, *rest])
+        parts = [
+            f"<p><b>{markup.text(self._heading)}</b></p>",
+            markup.table([_HEADINGS[0], "inequality", *_HEADINGS[1:]], rows, left=4),
+            *(f"<p>{markup.text(remark)}</p>" for remark in self._remarks),
+        ]
+        return f"<div>{''.join(parts)}</div>"
+
+    @property
+    def _heading(self) -> str:
+        return f"{self.learner}, {self.n_rounds:,} rounds"
+
+    @property
+    def _remarks(self) -> list[str]:
+        """Each reason, once, with the theorems that have it; and then the notes."""
         theorems_by_reason: dict[str, list[str]] = {}
         for result in self.values():
             if result.reason:
                 theorems_by_reason.setdefault(result.reason, []).append(result.theorem)
-        lines = [
-            f"{self.learner}, {self.n_rounds:,} rounds",
-            table([_HEADINGS, *map(_cells, self.values())], left=3),
-            *(f"{', '.join(names)}: {reason}" for reason, names in theorems_by_reason.items()),
-            *self.notes,
-        ]
-        return "\n".join(lines)
+        return [*(f"{', '.join(names)}: {reason}" for reason, names in theorems_by_reason.items()), *self.notes]
 
     def to_dict(self) -> dict[str, object]:
         return {
