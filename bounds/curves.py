@@ -1,16 +1,21 @@
 """Draw results over time: what a theorem limits, under its bounds."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from bounds.geometry.rows import Floats
+from bounds.geometry.rows import Floats, Integers
 from bounds.result import Result
 from onlinelin.display import drawing
 
 _MOST_POINTS = 1500
+_DRAWN_TOGETHER = (
+    "novikoff", "hinge", "freund-schapire", "mohri-l1", "mohri-l2", "mohri-logistic", "average-margin",
+)  # fmt: skip
+"""The Perceptron's many bounds, each of which keeps its dash and marker from figure to figure."""
 
 
 class _Curves(NamedTuple):
@@ -36,21 +41,37 @@ def draw(ax: Axes | None, results: Sequence[Result], title: str) -> Axes:
 
     if None in by_label:
         shown = by_label[None]
-        _line(axes, 0, shown[0].observed, str(quantity), linewidth=2.6)
-        for number, curves in enumerate(shown):
-            _line(axes, 1 + number % 6, curves.bound, f"bound: {curves.result.theorem}")
+        drawing.line(axes, 0, *by_round(shown[0].observed), str(quantity), linewidth=2.6)
+        names = [curves.result.theorem for curves in shown]
+        for style, curves in zip(styles_of(names), shown, strict=True):
+            draw_bound(axes, style, curves.bound, f"bound: {curves.result.theorem}")
     else:
         shown = [min(group, key=lambda curves: curves.bound[-1]) for group in by_label.values()]
         for style, curves in enumerate(shown):
-            _line(axes, style, curves.observed, f"{quantity}[{curves.result.label}]", linestyle="-", marked=True)
-            _line(axes, style, curves.bound, f"bound: {curves.result.theorem}", linestyle=":")
+            label = f"{quantity}[{curves.result.label}]"
+            drawing.line(axes, style, *by_round(curves.observed), label, marked=True, markevery=0.15)
+            draw_bound(axes, style, curves.bound, f"bound: {curves.result.theorem}")
     _fit_height(axes, shown)
-    return drawing.finish(axes, "round", f"cumulative {quantity}", title, ncols=1 + len(by_label) // 6)
+    legend = drawing.below(3) if len(axes.lines) > 4 else {}
+    return drawing.finish(axes, "round", f"cumulative {quantity}", title, **legend)
 
 
-def _line(ax: Axes, style: int, values: Floats, label: str, *, marked: bool = False, **look: object) -> None:
-    rounds = np.unique(np.linspace(0, len(values) - 1, _MOST_POINTS).astype(int))
-    drawing.line(ax, style, rounds + 1, values[rounds], label, marked=marked, markevery=0.15, **look)
+def styles_of(theorems: Sequence[str]) -> list[int]:
+    """The style of each bound: its own if it has one, else the first that is free."""
+    own = {name: style for style, name in enumerate(_DRAWN_TOGETHER) if name in theorems}
+    free = (style for style in count() if style not in own.values())
+    return [own[name] if name in own else next(free) for name in theorems]
+
+
+def by_round(values: Floats) -> tuple[Integers, Floats]:
+    """The rounds, from 1, and their values; of a long stream, as many as a picture can show."""
+    rounds = np.unique(np.linspace(0, len(values) - 1, _MOST_POINTS).astype(np.intp))
+    return rounds + 1, values[rounds]
+
+
+def draw_bound(ax: Axes, style: int, values: Floats, label: str) -> None:
+    """Draw a bound over the rounds. Markers are staggered, so that bounds which coincide can all be seen."""
+    drawing.bound_line(ax, style, *by_round(values), label, marked=True, markevery=(0.03 * (1 + style % 7), 0.22))
 
 
 def _fit_height(ax: Axes, shown: Sequence[_Curves]) -> None:
@@ -59,4 +80,6 @@ def _fit_height(ax: Axes, shown: Sequence[_Curves]) -> None:
     bound = max((float(curves.bound[-1]) for curves in shown if np.isfinite(curves.bound[-1])), default=0.0)
     if bound > 30 * max(observed, 1):
         ax.set_yscale("symlog", linthresh=1)
-    ax.set_ylim(0, 1.08 * max(bound, observed, 1e-9))
+        ax.set_ylim(0, 3 * bound)
+    else:
+        ax.set_ylim(0, 1.08 * max(bound, observed, 1e-9))

@@ -3,29 +3,19 @@
 A `stream` is a pair (X, y), in any form that the learners take.
 """
 
-from bounds.figures.boundaries import decision_boundary
-from bounds.figures.gallery import FIGURES, save_all
-from bounds.figures.losses import cumulative_linear_hinge, linear_hinge_loss, loss_functions
-from bounds.figures.margins import margin_by_pass
-from bounds.figures.mistakes import (
-    mistakes_against_margin,
-    mistakes_against_noise,
-    mistakes_over_time,
-    report_curves,
-    winnow_against_perceptron,
-)
+import importlib
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "FIGURES",
-    "cumulative_linear_hinge",
-    "decision_boundary",
-    "linear_hinge_loss",
-    "loss_functions",
-    "margin_by_pass",
-    "mistakes_against_margin",
-    "mistakes_against_noise",
-    "mistakes_over_time",
-    "report_curves",
-    "save_all",
-    "winnow_against_perceptron",
-]
+if TYPE_CHECKING:
+    from bounds.figures.public import *  # noqa: F403
+
+
+def __getattr__(name: str) -> object:
+    """Import the figures on first use, so that the command line starts without Matplotlib."""
+    if name != "__all__" and name not in __dir__():
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module("bounds.figures.public"), name)
+
+
+def __dir__() -> list[str]:
+    return importlib.import_module("bounds.figures.public").__all__

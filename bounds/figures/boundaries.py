@@ -1,21 +1,31 @@
-"""The figure of what a learner predicts in the plane."""
+"""Figures of what a learner predicts in the plane."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
+from scipy import optimize
 
 import onlinelin as ol
 from bounds import streams
-from bounds.figures.shared import GivenStream
-from bounds.geometry.rows import Floats, Integers, dense
-from bounds.inputs import GivenRows, as_codes, as_matrix, as_signs
-from onlinelin.display.drawing import COLOURS, axes, finish
+from bounds.figures.plane import Plane, line_through
+from bounds.figures.shared import GivenStream, signed
+from bounds.geometry import losses
+from bounds.geometry.rows import Floats
+from onlinelin.display.drawing import axes
+from onlinelin.errors import require
 
-_GRID = 200
-_MARKERS = "os^DvPX"
-_LIKE_UNITS = 3  # axes whose spans differ by more than this are not drawn to one scale
+_RIDGE = 1e-3  # on the mean loss, in standardised units; without it, separable rows have no best logistic fit
+_LOSSES: dict[str, Callable[[Floats], Floats]] = {
+    "squared": lambda margins: (1 - margins) ** 2,
+    "logistic": losses.logistic,
+    "hinge": losses.hinge,
+}
+_OUTLIERS_IN_WORDS = {
+    None: "No outliers",
+    "right": "Outliers far on their own side",
+    "wrong": "Outliers far on the wrong side",
+}
 
 
 def decision_boundary(
@@ -26,75 +36,87 @@ def decision_boundary(
     epochs: int = 200,
 ) -> Axes:
     """Where a learner that is trained on a stream in the plane predicts the positive class, or each of many."""
-    rows, labels = stream or streams.circles()
-    X = dense(as_matrix(rows))
-    if X.shape[1] != 2:
-        raise ol.InputError(f"a decision boundary needs rows of 2 features, but these have {X.shape[1]:,}")
     model = ol.KernelPerceptron() if learner is None else learner.fresh()
-    trace = model.learn_many(X, labels, epochs=epochs, until_converged=True, trace=False)
-    codes, classes = as_codes(labels, len(X), model.classes)
-
-    spans = np.ptp(X, axis=0)
-    has_like_units = spans.max() <= _LIKE_UNITS * spans.min()
-    reach = 0.75 * np.where(has_like_units, spans.max(), spans)
-    reach[reach == 0] = 1.0
-    middle = (X.min(axis=0) + X.max(axis=0)) / 2
-    across, up = np.meshgrid(*np.linspace(middle - reach, middle + reach, _GRID).T)
-    scores = model.score_many(np.column_stack([across.ravel(), up.ravel()]))
+    require(model.task != "regression", f"a decision boundary needs a classifier, not {model!r}")
+    plane = Plane(stream or streams.circles(), model.classes or None)
+    trace = model.learn_many(plane.X, plane.labels, epochs=epochs, until_converged=True, trace=False)
+    scores = model.score_many(plane.grid)
 
     panel: Axes = axes(ax)
-    if scores.ndim == 1:
-        _draw_sides(panel, across, up, scores.reshape(across.shape))
-        signs = as_signs(labels, len(X), classes if len(classes) == 2 else None)
-        styles = np.where(signs > 0, 0, 1)
-    else:
-        _draw_classes(panel, across, up, scores)
-        styles = codes
-    _draw_examples(panel, X, codes, styles, classes)
-    if has_like_units:
-        panel.set_aspect("equal")
-    outcome = f"settles after {model.n_mistakes} mistakes" if trace.converged else f"unsettled after {epochs} passes"
-    x_label, y_label = _feature_names(rows)
-    return finish(panel, x_label, y_label, f"{title or repr(model)}\n{outcome}")
+    plane.shade(panel, scores)
+    plane.outline(panel, scores)
+    plane.draw_examples(panel, is_binary=scores.ndim == 1)
+    outcome = f"settles after {model.n_mistakes:,} mistakes" if trace.converged else f"unsettled after {epochs} passes"
+    return plane.finish(panel, f"{title or repr(model)}\n{outcome}", columns=2)
 
 
-def _draw_sides(ax: Axes, across: Floats, up: Floats, scores: Floats) -> None:
-    ax.contourf(across, up, scores, [1e-12 * np.abs(scores).max() or 1.0, np.inf], colors=["#d5e2f2"])
-    if scores.min() < 0 < scores.max():
-        ax.contour(across, up, scores, [0], colors="black", linewidths=1)
+def losses_under_outliers(
+    ax: Axes | None = None,
+    stream: GivenStream | None = None,
+    outliers: str | None = "right",
+    share: float = 0.05,
+) -> Axes:
+    """The lines with the least squared, logistic and hinge loss in the plane, and their errors on the stream itself.
+
+    Args:
+        outliers: Adds positive rows, far on the "right" side of the boundary or on the "wrong" side; or None.
+        share: How many it adds, beside the rows of the stream.
+    """
+    require(outliers in _OUTLIERS_IN_WORDS, f'outliers must be "right", "wrong" or None, not {outliers!r}')
+    require(0 < share <= 1, f"share must be above 0 and at most 1, not {share!r}")
+    stream = stream or _two_clouds()
+    plane = Plane(stream)
+    _, signs = signed(stream)
+    if len(plane.classes) < 2:
+        raise ol.InputError("the figure needs two classes, but the labels have one value")
+    middle = plane.X.mean(axis=0)
+    unit = np.where(plane.X.std(axis=0) > 0, plane.X.std(axis=0), 1.0)
+    clean = (plane.X - middle) / unit
+    far = _far_rows(clean, signs, max(1, round(share * len(signs))))
+    added = far[outliers] if outliers else np.zeros((0, 2))
+    plane.cover(np.vstack([clean, *far.values()]) * unit + middle, room=0.08)  # the same view for each case
+
+    panel: Axes = axes(ax)
+    plane.draw_examples(panel)
+    label = f"{len(added):,} outliers, label {plane.labels[signs.argmax()]}"
+    line_through(panel, 0, added * unit + middle, label, color="black", marker="+", linestyle="none")
+    rows = np.column_stack([np.vstack([clean, added]), np.ones(len(clean) + len(added))])
+    Z = rows * np.append(signs, np.ones(len(added)))[:, None]
+    for style, (name, loss) in enumerate(_LOSSES.items(), 2):
+        w = _least_loss(Z, loss)
+        errors = int((Z[: len(clean)] @ w <= 0).sum())
+        line_through(panel, style, _ends(w) * unit + middle, f"{name}: errs on {errors:,}", zorder=4)
+    return plane.finish(panel, _OUTLIERS_IN_WORDS[outliers], columns=2)
 
 
-def _draw_classes(ax: Axes, across: Floats, up: Floats, scores: Floats) -> None:
-    for code in np.unique(scores.argmax(axis=1)):
-        lead = scores[:, code] - np.delete(scores, code, axis=1).max(axis=1, initial=scores.min() - 1)
-        tint = to_rgba(COLOURS[code % len(COLOURS)], 0.18)
-        ax.contourf(across, up, lead.reshape(across.shape), [0, np.inf], colors=[tint])
+def _two_clouds(n: int = 100, seed: int = 0) -> streams.Stream:
+    y = np.resize([1, -1], n)
+    return y[:, None] * [1.0, 0.0] + np.random.default_rng(seed).normal(size=(n, 2)) * [0.42, 0.9], y
 
 
-def _draw_examples(ax: Axes, X: Floats, codes: Integers, styles: Integers, classes: Sequence[Hashable]) -> None:
-    """Draw each class in its style, of which the first is filled. Labels other than ±1 get a legend."""
-    needs_legend = not set(classes) <= {-1, 1}
-    size = 70 if len(X) < 20 else 14
-    for code in np.unique(codes):
-        members = codes == code
-        style = styles[members][0] % len(COLOURS)
-        ax.scatter(
-            X[members, 0],
-            X[members, 1],
-            size,
-            marker=_MARKERS[style],
-            facecolor="white" if style else COLOURS[style],
-            edgecolor=COLOURS[style],
-            zorder=3,
-            label=f"label {classes[code]}" if needs_legend else None,
-        )
+def _far_rows(X: Floats, signs: Floats, count: int) -> dict[str, Floats]:
+    """Two clusters of outliers, beyond each class and off to one side, so that they can turn a boundary."""
+    toward = X[signs > 0].mean(axis=0) - X[signs < 0].mean(axis=0)
+    toward = toward / np.linalg.norm(toward) if toward.any() else np.array([1.0, 0.0])
+    aside = np.array([toward[1], -toward[0]])
+    jitter = np.random.default_rng(0).normal(scale=0.3, size=(count, 2))
+    return {"right": 6 * toward + 3 * aside + jitter, "wrong": -4 * toward + 2 * aside + jitter}
 
 
-def _feature_names(rows: GivenRows) -> list[str]:
-    if isinstance(rows, ol.NamedRows):
-        return [str(name) for name in rows.names[:2]]
-    if hasattr(rows, "columns"):
-        return [str(name) for name in rows.columns]
-    if isinstance(rows, list) and isinstance(rows[0], Mapping):
-        return [str(name) for name in dict.fromkeys(name for row in rows for name in row)]
-    return ["x₁", "x₂"]
+def _least_loss(Z: Floats, loss: Callable[[Floats], Floats]) -> Floats:
+    """The minimiser itself, so that the picture shows the loss and not a learner's luck. The intercept is last."""
+
+    def objective(w: Floats) -> float:
+        return float(loss(Z @ w).mean() + _RIDGE / 2 * (w[:2] @ w[:2]))
+
+    start = optimize.minimize(objective, np.zeros(3)).x
+    return optimize.minimize(objective, start, method="Nelder-Mead", options={"xatol": 1e-7, "fatol": 1e-11}).x
+
+
+def _ends(w: Floats, reach: float = 30.0) -> Floats:
+    """Two points of the line w·(x, 1) = 0, far enough apart to cross the picture; none if w has no direction."""
+    length = np.linalg.norm(w[:2])
+    if not length:
+        return np.zeros((0, 2))
+    along = np.array([w[1], -w[0]]) / length
+    return -w[2] * w[:2] / length**2 + np.outer([-reach, reach], along)

@@ -1,1 +1,1 @@
-"""Text tables and the style of plots, which `bounds` shares."""
+"""Text tables, the style of plots and their numbers as CSV, which `bounds` shares."""

@@ -10,7 +10,10 @@ from matplotlib.figure import Figure
 
 from onlinelin.errors import require
 
-COLOURS = ("#0b3c78", "#d55e00", "#009e73", "#9c4f96", "#56a4d9", "#7a6a00", "#555555")
+COLOURS = ("#0b3c78", "#009e73", "#9c4f96", "#56a4d9", "#7a6a00", "#555555", "#d98cb3")
+BOUND_COLOUR = "#d55e00"
+"""Every bound has this colour, and nothing else has."""
+MARKERS = "os^DvPX"
 _DASHES = (
     "-",
     (0, (5, 2)),
@@ -20,7 +23,6 @@ _DASHES = (
     (0, (3, 1, 1, 1, 1, 1)),
     (0, (2, 3)),
 )
-_MARKERS = "os^DvPX"
 _TITLE_WIDTH = 60  # characters
 _SIZE = (6.4, 4.2)
 
@@ -43,8 +45,27 @@ def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = _SIZE) -
 def line(ax: Any, style: int, x: Any, y: Any, label: str | None, *, marked: bool = False, **overrides: Any) -> None:
     style %= len(COLOURS)
     look = {"color": COLOURS[style], "linestyle": _DASHES[style], "linewidth": 1.8}
-    marks = {"marker": _MARKERS[style], "markersize": 5} if marked else {}
+    marks = {"marker": MARKERS[style], "markersize": 5} if marked else {}
     ax.plot(x, y, label=label, **look | marks | overrides)
+
+
+def bound_line(ax: Any, style: int, x: Any, y: Any, label: str, *, marked: bool = False, **overrides: Any) -> None:
+    """Draw a bound: thin, and with hollow markers, so that it stands apart in greyscale too."""
+    look = {"color": BOUND_COLOUR, "linewidth": 1.3, "markerfacecolor": "white"}
+    if marked:  # a dash that comes round again gets another marker
+        look["marker"] = MARKERS[(style + style // len(_DASHES)) % len(MARKERS)]
+    line(ax, style, x, y, label, marked=marked, **look | overrides)
+
+
+def below(columns: int) -> dict[str, object]:
+    """Return the options of `finish` for a legend under the axes, where it can hide nothing."""
+    return {
+        "loc": "upper center",
+        "bbox_to_anchor": (0.5, 0),
+        "borderaxespad": 4,
+        "ncols": columns,
+        "columnspacing": 1.2,
+    }
 
 
 def finish(ax: Any, x_label: str, y_label: str, title: str, **legend: Any) -> Any:
@@ -76,4 +97,4 @@ def save(ax: Any, path: str | os.PathLike[str]) -> None:
     """Write the figure. The same drawing gives the same bytes."""
     metadata = {"Date": None} if Path(path).suffix == ".svg" else None
     with mpl.rc_context({"svg.hashsalt": "onlinelin"}):
-        ax.figure.savefig(path, dpi=130, metadata=metadata)
+        ax.figure.savefig(path, dpi=130, metadata=metadata, bbox_inches="tight")
