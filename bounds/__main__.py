@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import bounds
+from bounds.figures.command import figures
 from bounds.verification import Summary
 from onlinelin.cli.arguments import File, Json, keywords, with_groups
 from onlinelin.cli.console import new_app, note, print_json, run
@@ -117,15 +118,7 @@ def prove(
     raise typer.Exit(bool(failures))
 
 
-@app.command()
-def figures(
-    out: Annotated[Path, typer.Option(help="The folder to write to.")],
-    names: Annotated[list[str] | None, typer.Argument(help="Only these figures.")] = None,
-) -> None:
-    """Draw the figures, as PNG and SVG."""
-    for path in bounds.figures.save_all(out, names or ()):
-        print(path)
-
+app.command()(figures)
 
 if __name__ == "__main__":
     run(app, "python -m bounds")

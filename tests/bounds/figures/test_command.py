@@ -4,8 +4,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from bounds.__main__ import app
 from bounds.figures import gallery
-from bounds.figures.command import figures
 from onlinelin.cli import console
 
 pytestmark = pytest.mark.xdist_group("bounds")
@@ -17,13 +17,11 @@ def run(tmp_path, monkeypatch, capsys):
     """Runs the command, and gives its status, the paths that it printed, and its notes."""
     monkeypatch.chdir(tmp_path)
     Path("plants.csv").write_text(PLANTS)
-    app = console.new_app("")
-    app.command()(figures)
 
     def run(line):
-        monkeypatch.setattr(sys, "argv", ["figures", *line.split()])
+        monkeypatch.setattr(sys, "argv", ["bounds", "figures", *line.split()])
         with pytest.raises(SystemExit) as end:
-            console.run(app, "figures")
+            console.run(app, "bounds")
         out, err = capsys.readouterr()
         return end.value.code or 0, out.split(), err
 
