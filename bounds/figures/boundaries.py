@@ -78,8 +78,9 @@ def losses_under_outliers(
 
     panel: Axes = axes(ax)
     plane.draw_examples(panel)
-    label = f"{len(added):,} outliers, label {plane.labels[signs.argmax()]}"
-    line_through(panel, 0, added * unit + middle, label, color="black", marker="+", linestyle="none")
+    if outliers:
+        label = f"{len(added):,} outliers, label {plane.labels[signs.argmax()]}"
+        line_through(panel, 0, added * unit + middle, label, color="black", marker="+", linestyle="none")
     rows = np.column_stack([np.vstack([clean, added]), np.ones(len(clean) + len(added))])
     Z = rows * np.append(signs, np.ones(len(added)))[:, None]
     for style, (name, loss) in enumerate(_LOSSES.items(), 2):
