@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> object:
     """Import the figures on first use, so that the command line starts without Matplotlib."""
-    if name != "__all__" and name not in __dir__():
+    is_a_probe = name.startswith("_")  # as by `inspect`, which asks every module for `__wrapped__` and the like
+    if name != "__all__" and (is_a_probe or name not in __dir__()):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module("bounds.figures.public"), name)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import bounds.figures
 from bounds.__main__ import app
 from bounds.figures import gallery
 from onlinelin.cli import console
@@ -71,3 +72,8 @@ def test_a_mistake_is_one_line_and_nothing_is_written(run, line, message):
     assert status == 2
     assert paths == []
     assert message in notes
+
+
+def test_probing_the_package_does_not_load_the_figures(monkeypatch):
+    monkeypatch.setitem(sys.modules, "bounds.figures.public", None)  # importing it now fails
+    assert not hasattr(bounds.figures, "__module__")
