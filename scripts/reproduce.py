@@ -1,6 +1,6 @@
 """Reproduce published results on public data sets, and print ours beside them as Markdown.
 
-    python scripts/reproduce.py FOLDER [libol] [arow] [bounds] [digits] [graph] [text] [tagging]
+    python scripts/reproduce.py FOLDER [auto] [libol] [arow] [bounds] [digits] [graph] [text] [tagging]
 
 docs/results.md lists the files that FOLDER must hold. It needs the `bench` extra.
 """
@@ -201,6 +201,12 @@ def text(data: Path) -> None:
     )
 
 
+def auto(data: Path) -> None:
+    from accuracy.report import accuracy
+
+    accuracy(data)
+
+
 def tagging(data: Path) -> None:
     from benchmarks.sequences import chunking, crfsuite_tags
 
@@ -226,6 +232,7 @@ def tagging(data: Path) -> None:
 
 if __name__ == "__main__":
     jobs = {
+        "auto": auto,
         "libol": libol,
         "arow": arow,
         "bounds": theorems,

@@ -7,10 +7,10 @@ import numpy as np
 from onlinelin.engine.state import Floats
 
 
-def running_majority(codes: Any, counts: Floats) -> tuple[Any, Floats]:
-    """Return, for each round, the commonest label so far, and the probability that the labels so far give its own.
+def running_majority(codes: Any, counts: Floats, leader: int) -> tuple[Any, Floats, int]:
+    """Return each round's commonest label so far; the probability that those labels give its own; and the last leader.
 
-    `counts` has each class's count before these rounds. Each class starts with half a row.
+    `counts` and `leader` are as they were before these rounds. Each class starts with half a row.
     """
     codes = codes.astype(np.int16 if len(counts) < 2**15 else np.int32)
     order = np.argsort(codes, kind="stable")
@@ -20,12 +20,12 @@ def running_majority(codes: Any, counts: Floats) -> tuple[Any, Floats]:
     highest = np.maximum.accumulate(np.append(counts.max(), earlier + 1))
     takes_lead = np.append(True, highest[1:] > highest[:-1])
     last_change = np.maximum.accumulate(np.arange(len(takes_lead)) * takes_lead)
-    leaders = np.append(counts.argmax() if counts.any() else -1, codes)[last_change[:-1]]
-    return leaders, _smoothed(earlier, counts.sum() + np.arange(len(codes)), len(counts))
+    leaders = np.append(leader, codes)[last_change]
+    return leaders[:-1], _smoothed(earlier, counts.sum() + np.arange(len(codes)), len(counts)), int(leaders[-1])
 
 
 def fixed_majority(codes: Any, counts: Floats) -> tuple[Any, Floats]:
-    """Return the same for counts that these rounds do not change."""
+    """Return the guesses and probabilities of counts that these rounds do not change."""
     return np.full(len(codes), counts.argmax()), _smoothed(counts[codes], counts.sum(), len(counts))
 
 

@@ -15,6 +15,8 @@ from onlinelin.evaluation.metrics import BASELINE, OWN, Figures, Metrics, Sums
 from onlinelin.evaluation.tallies import LEAST_PROBABILITY, area_under_roc, moments, ranks
 from onlinelin.model.base import Model
 
+_GRAIN = 2.0**-26
+
 
 def metrics_for(model: Model, window: int = 1000) -> Metrics:
     """Return the right metrics for a model.
@@ -29,6 +31,8 @@ class _Guesses(Metrics):
     """Right and wrong labels."""
 
     _baseline_name = "the commonest label"
+    _STATE = (*Metrics._STATE, "_leader")
+    _leader = -1
 
     def __init__(self, model: Model, window: int) -> None:
         super().__init__(model, window)
@@ -57,8 +61,10 @@ class _Guesses(Metrics):
             self._labels.encode(list(self._model.classes))
         truth = self._labels.encode(y)
         guess = self._codes(guesses)
-        majority = running_majority if self._fixed_counts is None else fixed_majority
-        commonest, frequencies = majority(truth, self._class_counts())
+        if self._fixed_counts is None:
+            commonest, frequencies, self._leader = running_majority(truth, self._class_counts(), self._leader)
+        else:
+            commonest, frequencies = fixed_majority(truth, self._class_counts())
         self._add_odds(truth, scores, probabilities, frequencies)
         self._tallies[OWN].add(truth, guess)
         self._tallies[BASELINE].add(truth, commonest)
@@ -126,8 +132,8 @@ class _Classes(_Guesses):
             own = probabilities.ravel().take(np.arange(len(truth)) * probabilities.shape[1] + columns, mode="clip")
             own[columns < 0] = 0.0
             self._excuse_new_classes(own, truth, frequencies)
-            self._tallies[f"{OWN} log-loss"].add(-_logarithm(own))
-            self._tallies[f"{BASELINE} log-loss"].add(-_logarithm(frequencies))
+            self._tallies[f"{OWN} log-loss"].add(_log_losses(own))
+            self._tallies[f"{BASELINE} log-loss"].add(_log_losses(frequencies))
         if self.task == "binary":
             if scores is None:
                 scores = _logarithm(probabilities[:, 1]) - _logarithm(probabilities[:, 0])
@@ -168,7 +174,7 @@ class _Classes(_Guesses):
 class _Tagging(_Guesses):
     """The figures are over tokens; if the tags mark chunks, `overall` adds their F1."""
 
-    _STATE = (*Metrics._STATE, "_chunks")
+    _STATE = (*_Guesses._STATE, "_chunks")
     _chunks = np.zeros(3)
 
     def overall(self) -> Figures:
@@ -247,6 +253,11 @@ def _present(sums: Floats | None) -> Floats:
 
 def _logarithm(probabilities: Floats) -> Floats:
     return np.log(np.maximum(probabilities, LEAST_PROBABILITY))
+
+
+def _log_losses(probabilities: Floats) -> Floats:
+    """Return them in whole grains, whose sum is exact, and so the same however the rows were batched."""
+    return np.rint(_logarithm(probabilities) / -_GRAIN) * _GRAIN
 
 
 def _f1(hits: Any, labelled: Any, guessed: Any) -> Any:

@@ -114,7 +114,7 @@ def test_the_baseline_is_the_commonest_label_so_far():
         leader = label if leader is None or counts[label] > counts[leader] else leader
     baseline = validation.metrics.baseline()
     assert baseline["log_loss"] == pytest.approx(loss / 300)
-    assert baseline["error_rate"] == pytest.approx(wrong / 300, abs=0.011)  # a tie at a batch's edge may go either way
+    assert baseline["error_rate"] == wrong / 300
     assert "no better than guessing the commonest label" in validation.metrics.failure
     held_out = validation.metrics.for_test()
     held_out.test(np.zeros((4, 9)), [0, 1, 2, 2])

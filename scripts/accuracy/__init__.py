@@ -1,0 +1,1 @@
+"""The default learners beside three libraries at their defaults, on public data."""
