@@ -69,6 +69,8 @@ CLASSES: dict[str, type] = {maker.func.__name__: maker.func for maker in LEARNER
 DEFAULTS = {"binary": "auto", "multiclass": "auto", "regression": "auto-regressor", "tagging": "structured-perceptron"}
 """The learner for each task, unless one is named."""
 
+WITHOUT_SETTINGS = ("auto", "auto-regressor")
+
 _CLASSIFIERS = (
     "auto", "perceptron", "averaged-perceptron", "pa1", "pa2", "romma", "alma", "sgd", "winnow", "balanced-winnow",
     "arow", "scw",

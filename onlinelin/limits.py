@@ -6,6 +6,9 @@ MAX_FEATURES = 2**28
 MAX_WEIGHTS = 2**31
 """Numbers in a model's largest array (16 GiB): features × classes × the numbers kept for each."""
 
+MAX_COMMITTEE_WEIGHTS = 2**30
+"""Features × members × (scores + 2) of a committee, which then takes about 10 GB: 71 million features for `Auto`."""
+
 MAX_CLASSES = 100_000
 """Classes of a multiclass learner."""
 

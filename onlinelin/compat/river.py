@@ -16,6 +16,9 @@ import_extra("river", "river")
 
 from river import base  # noqa: E402
 
+_LEAST = 1e-15
+_LEAST_LEAD = 0.01  # so that the guess is the likeliest label, however poor the model
+
 
 class _Adapter:
     def __init__(self, learner: Any) -> None:
@@ -52,34 +55,41 @@ def _named(frame: Any, model: ol.Model) -> Any:
     return ol.NamedRows(values, list(frame.columns)) if values.dtype.kind in "biuf" else frame
 
 
-class Classifier(_Adapter, base.Classifier):
-    """A classifier for River's pipelines, evaluation and wrappers. For more than two classes, pass a `Multiclass`.
+def _held_from_ends(probabilities: dict[Any, float]) -> dict[Any, float]:
+    return {label: min(max(own, _LEAST), 1 - _LEAST) for label, own in probabilities.items()}
 
-    River's wrappers and ensembles predict through `predict_proba_one`. Only the logistic loss has
-    probabilities; for any other learner it gives 1 for the predicted label and 0 for the rest.
+
+class Classifier(_Adapter, base.Classifier):
+    """A classifier for River's pipelines, evaluation and wrappers. The default is `Auto`, for any number of classes.
+
+    River's wrappers and ensembles predict through `predict_proba_one`, which never gives a bare 0 or 1. A learner
+    that has no probabilities gives its guess the share of its guesses that have been right.
     """
 
-    def __init__(self, learner: Any) -> None:
-        require(
-            getattr(learner, "task", None) in ("binary", "multiclass"),
-            f"learner must be an onlinelin classifier, not {learner!r}",
-        )
+    def __init__(self, learner: Any = None) -> None:
+        learner = ol.Auto() if learner is None else learner
+        is_classifier = getattr(learner, "task", None) in ("binary", "multiclass")
+        require(is_classifier, f"learner must be an onlinelin classifier, not {learner!r}")
         super().__init__(learner)
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
         model = self.model
-        # River expects both booleans from the start.
-        unseen = {False: 0.0, True: 0.0} if all(isinstance(label, bool) for label in model.classes) else {}
-        if not model.classes:
+        if model.has_probabilities and len(known := model.predict_proba_one(x)) > 1:
+            return known if min(known.values()) >= _LEAST else _held_from_ends(known)
+        classes = model.classes
+        if not classes:
             return {} if self._multiclass else {False: 0.5, True: 0.5}
-        if model.has_probabilities:
-            return unseen | model.predict_proba_one(x)
-        guess = model.predict_one(x)
-        return unseen | {label: float(label == guess) for label in model.classes}
+        if len(classes) == 1 and classes[0] in (False, True):  # River expects both from the start
+            classes = (False, True) if isinstance(classes[0], bool) else (0, 1)
+        if len(classes) == 1:
+            return _held_from_ends({classes[0]: 1.0})
+        right = (model.n_seen - model.n_errors + 1) / (model.n_seen + 2)
+        own = max(right, 1 / len(classes) + _LEAST_LEAD)
+        return dict.fromkeys(classes, (1 - own) / (len(classes) - 1)) | {model.predict_one(x): own}
 
     @property
     def _multiclass(self) -> bool:
-        return self.learner.task == "multiclass"
+        return self.learner.takes_many_classes
 
     @classmethod
     def _unit_test_params(cls) -> Iterator[dict[str, Any]]:
@@ -87,12 +97,12 @@ class Classifier(_Adapter, base.Classifier):
 
 
 class Regressor(_Adapter, base.Regressor):
-    """A regressor for River's pipelines, evaluation and wrappers."""
+    """A regressor for River's pipelines, evaluation and wrappers. The default is `AutoRegressor`."""
 
-    def __init__(self, learner: Any) -> None:
-        require(
-            getattr(learner, "task", None) == "regression", f"learner must be an onlinelin regressor, not {learner!r}"
-        )
+    def __init__(self, learner: Any = None) -> None:
+        learner = ol.AutoRegressor() if learner is None else learner
+        is_regressor = getattr(learner, "task", None) == "regression"
+        require(is_regressor, f"learner must be an onlinelin regressor, not {learner!r}")
         super().__init__(learner)
 
     @classmethod

@@ -7,12 +7,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 import onlinelin as ol
+from onlinelin.compat.parameters import changed, nested
 from onlinelin.compat.rows import are_raw, n_values, taken
 from onlinelin.errors import require
 from onlinelin.extras import import_extra
-from onlinelin.features import Pipeline
 from onlinelin.features.table import table_of
-from onlinelin.model.component import Component
+from onlinelin.learners.committee import with_classes
 
 import_extra("sklearn", "sklearn")
 
@@ -24,11 +24,12 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 _RESHUFFLED_VALUES = 2**18  # larger data is shuffled once, and then each pass visits its parts in a new order
 _PARTS = 16
+_MOST_PASSES = 1000
 
 
 class _Adapter(BaseEstimator):
     learner: Any
-    max_iter: int
+    max_iter: int | None
     tol: float | None
     n_iter_no_change: int
     shuffle: bool
@@ -37,15 +38,15 @@ class _Adapter(BaseEstimator):
     _default: ClassVar[Any]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return super().get_params(deep=False) | (dict(_nested("learner", self._learner)) if deep else {})
+        return super().get_params(deep=False) | (dict(nested("learner", self._learner)) if deep else {})
 
     def set_params(self, **params: Any) -> Self:
         super().set_params(**{name: value for name, value in params.items() if not name.startswith("learner__")})
-        nested = {
+        inner = {
             name.removeprefix("learner__"): value for name, value in params.items() if name.startswith("learner__")
         }
-        if nested:
-            self.learner = _changed(self._learner, nested)
+        if inner:
+            self.learner = changed(self._learner, inner)
         return self
 
     @property
@@ -141,10 +142,9 @@ class _Adapter(BaseEstimator):
 
     def _fit(self, model: Any, X: Any, y: Any, weights: Any) -> Self:
         """Make passes until one has no update, or several in a row fail to lower the progressive loss by `tol`."""
-        require(
-            isinstance(self.max_iter, int | np.integer) and self.max_iter >= 1,
-            f"max_iter must be 1 or more, not {self.max_iter!r}",
-        )
+        usual = 1 if hasattr(model, "shares") else _MOST_PASSES
+        most = usual if self.max_iter is None else self.max_iter
+        require(isinstance(most, int | np.integer) and most >= 1, f"max_iter must be 1 or more, not {most!r}")
         if weights is not None and not np.any(weights):
             raise ValueError("every sample weight is zero")
         lowest = np.inf
@@ -163,7 +163,7 @@ class _Adapter(BaseEstimator):
             stale = 0 if self.tol is None or loss < lowest - self.tol else stale + 1
             lowest = min(lowest, loss)
             if (
-                self.n_iter_ == self.max_iter
+                self.n_iter_ == most
                 or stale == self.n_iter_no_change
                 or (self.tol is not None and model.n_updates == n_updates)
             ):
@@ -197,9 +197,9 @@ class Classifier(ClassifierMixin, _Adapter):
     The learner's parameters are `learner__C` and so on, and its trained copy is `model_`.
 
     Args:
-        learner: PA-I by default. With more than two classes a binary learner goes into `OneVsRest`; pass a
+        learner: `Auto` by default. With more than two classes a binary learner goes into `OneVsRest`; pass a
             `Multiclass` for the joint rule.
-        max_iter: The most passes that `fit` makes.
+        max_iter: The most passes that `fit` makes: 1,000; but one for a committee, which more would make too sure.
         tol: `fit` stops after a pass with no update, or several that fail to lower the share of mistakes by this.
             With None it makes `max_iter` passes.
         n_iter_no_change: How many such passes in a row.
@@ -208,13 +208,13 @@ class Classifier(ClassifierMixin, _Adapter):
         class_weight: A dict from labels to weights, or "balanced".
     """
 
-    _default = ol.PassiveAggressive()
+    _default = ol.Auto()
 
     def __init__(
         self,
         learner: Any = None,
         *,
-        max_iter: int = 1000,
+        max_iter: int | None = None,
         tol: float | None = 1e-3,
         n_iter_no_change: int = 5,
         shuffle: bool = True,
@@ -278,7 +278,8 @@ class Classifier(ClassifierMixin, _Adapter):
             check_classification_targets(labels)
         self.classes_ = np.unique(labels)
         require(len(self.classes_) > 1, "there must be at least two classes, but there is only one class")
-        return _for_classes(learner, self.classes_)
+        is_multiclass = len(self.classes_) > 2 and not learner.takes_many_classes
+        return with_classes(learner, self.classes_, is_multiclass=is_multiclass, one_vs_rest=True)
 
     def _weights(self, y: Any, sample_weight: Any) -> Any:
         weights = _sample_weights(sample_weight, len(y))
@@ -296,18 +297,19 @@ class Classifier(ClassifierMixin, _Adapter):
 
 
 class Regressor(RegressorMixin, _Adapter):
-    """A regressor as a scikit-learn estimator. The default is PA-I, and the other parameters are `Classifier`'s.
+    """A regressor as a scikit-learn estimator. The default is `AutoRegressor`.
 
-    `tol` applies to the mean absolute error, as a share of the labels' standard deviation.
+    The other parameters are `Classifier`'s. `tol` applies to the mean absolute error, as a share of the labels'
+    standard deviation.
     """
 
-    _default = ol.PassiveAggressiveRegressor()
+    _default = ol.AutoRegressor()
 
     def __init__(
         self,
         learner: Any = None,
         *,
-        max_iter: int = 1000,
+        max_iter: int | None = None,
         tol: float | None = 1e-3,
         n_iter_no_change: int = 5,
         shuffle: bool = True,
@@ -351,14 +353,6 @@ class Regressor(RegressorMixin, _Adapter):
         return np.abs(trace.scores - y) / (np.std(y) or 1.0)
 
 
-def _for_classes(model: Any, classes: Any) -> Any:
-    if isinstance(model, Pipeline):
-        return model.fresh(learner=_for_classes(model.learner, classes))
-    if len(classes) > 2 and model.task == "binary":
-        model = ol.OneVsRest(model.fresh(classes=None))
-    return model.fresh(classes=classes)
-
-
 def _sample_weights(sample_weight: Any, n: int) -> Any:
     if sample_weight is None:
         return None
@@ -366,21 +360,3 @@ def _sample_weights(sample_weight: Any, n: int) -> Any:
     if weights.shape not in ((), (n,)):
         raise ValueError(f"sample_weight has shape {weights.shape}, but there are {n:,} rows")
     return np.broadcast_to(weights, n)
-
-
-def _nested(prefix: str, part: Any) -> Iterator[tuple[str, Any]]:
-    for name, value in part.parameters.items() if isinstance(part, Component) else ():
-        if name != "classes":
-            yield f"{prefix}__{name}", value
-            yield from _nested(f"{prefix}__{name}", value)
-
-
-def _changed(part: Any, changes: dict[str, Any]) -> Any:
-    """A copy with new parameters, in which `kernel__gamma` reaches into the kernel."""
-    own = {name: value for name, value in changes.items() if "__" not in name}
-    for name in {name.partition("__")[0] for name in changes}:
-        require(name in getattr(part, "parameters", ()), f"{part!r} has no parameter {name!r}")
-        if inner := {key.partition("__")[2]: value for key, value in changes.items() if key.startswith(f"{name}__")}:
-            own[name] = _changed(own.get(name, part.parameters[name]), inner)
-    is_same = all(value is part.parameters[name] for name, value in own.items())
-    return part if is_same else part.fresh(**own)

@@ -25,6 +25,7 @@ class Labels:
 
     task = "multiclass"
     has_many_scores = True
+    takes_many = True
     dtype: Any = np.int32
 
     def __init__(self, declared: Sequence[Label] | None) -> None:
@@ -152,6 +153,7 @@ class BinaryLabels(Labels):
 
     task = "binary"
     has_many_scores = False
+    takes_many = False
     dtype = np.uint8
     n_outputs: Any = 1
 
@@ -201,6 +203,7 @@ class BinaryLabels(Labels):
 class GrowingLabels(BinaryLabels):
     """Two sides at first, as `BinaryLabels`, and from a third label on, as many classes as there are."""
 
+    takes_many = True
     dtype: Any = np.int32
 
     def __init__(self, declared: Sequence[Label] | None) -> None:
@@ -243,6 +246,7 @@ class Numbers(Labels):
 
     task = "regression"
     has_many_scores = False
+    takes_many = False
     dtype = np.float64
     n_outputs = 1
 

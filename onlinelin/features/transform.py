@@ -21,8 +21,10 @@ class Transform(Guarded):
     >>> import onlinelin
     >>> class Novelty(Transform):
     ...     counts = onlinelin.state({})
+    ...
     ...     def transform_one(self, x):
     ...         return {"novelty": 1 / (1 + self.counts.get(x, 0))}
+    ...
     ...     def learn_one(self, x):
     ...         self.counts[x] = self.counts.get(x, 0) + 1
     >>> model = onlinelin.features.Pipeline(Novelty(), onlinelin.Perceptron())

@@ -15,10 +15,11 @@ from onlinelin.engine.chain import Task
 from onlinelin.engine.memory import Memory
 from onlinelin.engine.stacking.stack import CLASSES, GROWING, NUMBERS, SIDES, Joining, Stack
 from onlinelin.engine.state import Floats
-from onlinelin.errors import require
+from onlinelin.errors import Message, Option, TooWideError, require
 from onlinelin.features.pipeline import Pipeline
 from onlinelin.features.transform import Transform
 from onlinelin.learners.multiclass import AnyClasses, for_many_classes
+from onlinelin.limits import MAX_COMMITTEE_WEIGHTS
 from onlinelin.model.call import Call
 from onlinelin.model.learner import read_only
 from onlinelin.model.row_model import UNREAD, RowModel, new_record
@@ -89,9 +90,17 @@ class Committee(RowModel):
             return self._members[0].feature_names
         return self._guard.look(lambda: columns.vocabulary.names[: self.width] if columns.is_named else None)
 
+    def __getattr__(self, name: str) -> Any:
+        advice = "; each linear member has its own, as `member(0).weights`" if name in ("weights", "intercept") else ""
+        raise AttributeError(f"a committee has no attribute {name!r}{advice}")
+
     def member(self, number: int) -> RowModel:
         """Return a copy of a member, with all that it has learnt."""
         return self._members[number].__copy__()
+
+    def widest(self, n_outputs: int = 1) -> int:
+        """Return the most features that it takes, with one score or with this many classes."""
+        return MAX_COMMITTEE_WEIGHTS // (len(self.members) * (n_outputs + 2))
 
     def _new_labels(self) -> Labels:
         return self._given[0]._labels
@@ -130,6 +139,8 @@ class Committee(RowModel):
         call.is_careful = True  # no member could undo the others' rows
         if columns := self._first_columns(1):
             X = vetted(call.converted(X, columns, None if columns.is_named is None else self.width))
+            if call.is_learning:
+                self._require_room(X.batch.width)
         panel = self._stack.panel(self._labels.n_outputs, [member._has_separate_odds() for member in self._members])
         for member, opinion in zip(self._members, panel.opinions[:, None], strict=True):
             member._add_tasks(X, call)
@@ -137,6 +148,18 @@ class Committee(RowModel):
         call.has_python_kernel = False
         output = new_record(1) if call.is_learning else np.empty((1, self._labels.n_outputs))
         call.tasks.append(Task(Joining(self._stack, panel), call.tasks[-1].rows, output))
+
+    def _require_room(self, width: int) -> None:
+        """Each member would check only its own share of the limit."""
+        widest = self.widest(self._labels.n_outputs)
+        if width > widest:
+            raise TooWideError(
+                Message(
+                    f"{width:,} features are past this committee's limit of {widest:,}; hash them into fewer, with ",
+                    Option("hash_bits"),
+                    " or features.Hasher",
+                )
+            )
 
     def _snapshot(self) -> dict[str, Any]:
         return {"members": list(self._members), "stack": self._stack.snapshot()}

@@ -92,6 +92,11 @@ class Model(Guarded):
         return False
 
     @property
+    def takes_many_classes(self) -> bool:
+        """Whether it can learn more than two classes, now or when they come."""
+        return self._labels.takes_many
+
+    @property
     def has_fixed_width(self) -> bool:
         """Whether it refuses features beyond a width that is given, or taken from its first rows."""
         return False

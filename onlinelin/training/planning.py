@@ -24,6 +24,10 @@ from onlinelin.training.survey import LabelSurvey, Survey
 
 Result = TypeVar("Result")
 
+_SPARING = 4
+"""The default learner's features are hashed if they would take it past a quarter of its limit."""
+_MOST_BITS_UNASKED = 22
+
 
 class Grounds(NamedTuple):
     """What a model was chosen for, which later rows may overturn. A checkpoint keeps it."""
@@ -121,32 +125,29 @@ def plan(name: str | None, learning: Learning, survey: Survey) -> Plan:
     classes = parameters.pop("classes", None) if task == "multiclass" else None
     chosen = name or catalog.DEFAULTS[task]
     supplier = _Supplier(survey, chosen, set(parameters))
-    _require_named(name, chosen, parameters, learning)
+    if chosen in catalog.WITHOUT_SETTINGS:
+        _require_no_settings(parameters, learning)
     learner = catalog.make(chosen, parameters, supplier.suggest)
     if task == "multiclass" and isinstance(learner, Classifier):
         learner = for_many_classes(learner, classes, one_vs_rest=learning.one_vs_rest)
     elif classes:
         learner = learner.fresh(classes=classes)
     require(not (survey.transforms and task == "tagging"), "sentences cannot be hashed or standardised")
-    model = learner
-    if survey.transforms:
-        model = features.Pipeline([transform.fresh() for transform in survey.transforms], learner)
+    transforms = [transform.fresh() for transform in survey.transforms]
+    if chosen in catalog.WITHOUT_SETTINGS and not learning.is_hashed:
+        n_outputs = max(len(classes or ()), len(survey.labels.counts)) if task == "multiclass" else 1
+        transforms += supplier.hasher_to_fit(learner.widest(n_outputs) // _SPARING)
+    model = features.Pipeline(transforms, learner) if transforms else learner
     _expect_sorted(model, survey.labels)
     choice = None if name else Message(f"chose {learner!r} for this {task} task; ", Option("learner"), " names another")
     grounds = Grounds(task, not stated, supplier.widest, survey.is_provisional)
     return Plan(model, grounds, survey.labels.n_rows, choice, tuple(supplier.notes))
 
 
-def _require_named(name: str | None, chosen: str, parameters: Collection[str], learning: Learning) -> None:
-    """Refuse settings that only a named learner can take."""
-    if chosen.startswith("auto"):
-        advice = (
-            Message(f"the {'' if name else 'default '}learner {chosen} does not take; name another with "),
-            Option("learner"),
-        )
-        extra = [parameter for parameter in parameters if parameter != "classes"]
-        require(not extra, Option("param"), f" gives {', '.join(extra)}, which ", *advice)
-        require(not learning.one_vs_rest, Option("one_vs_rest"), " is a setting that ", *advice)
+def _require_no_settings(parameters: Collection[str], learning: Learning) -> None:
+    advice = (" does not suit the default learner, which has no settings; name another with ", Option("learner"))
+    require(not set(parameters) - {"classes"}, Option("param"), *advice)
+    require(not learning.one_vs_rest, Option("one_vs_rest"), *advice)
 
 
 def _expect_sorted(model: Model, labels: LabelSurvey) -> None:
@@ -228,6 +229,16 @@ class _Supplier:
         if kind is PassiveAggressiveRegressor and parameter == "epsilon":
             return self._in_label_units(parameter, self._survey.label_spread, "spread")
         return None
+
+    def hasher_to_fit(self, widest: int) -> list[features.Hasher]:
+        """Return a hasher, if the features are more than this."""
+        if self._survey.width <= widest:
+            self.widest = widest
+            return []
+        bits = min(widest.bit_length() - 1, _MOST_BITS_UNASKED)
+        cause = f"hashed the {self._survey.width:,} features into 2^{bits} columns, to spare memory; "
+        self.notes.append(Message(cause, Option("hash_bits"), " sets how many"))
+        return [features.Hasher(bits)]
 
     def _in_label_units(self, parameter: str, size: float, what: str) -> float | None:
         if not 1e-100 < size < 1e100:

@@ -115,7 +115,7 @@ def _race(feed: Feed, names: list[str], recipe: Recipe, survey: Survey, reporter
 def _field(task: str, learning: Learning) -> list[str]:
     """Return the standard field. The default takes no settings, so it is left out if there are any."""
     has_settings = learning.one_vs_rest or set(learning.param) - {"classes"}
-    return [name for name in catalog.FIELDS[task] if not (has_settings and name.startswith("auto"))]
+    return [name for name in catalog.FIELDS[task] if not (has_settings and name in catalog.WITHOUT_SETTINGS)]
 
 
 def _failure(runner: Progressive, examples: Examples, labels: LabelSurvey) -> OnlinelinError | None:

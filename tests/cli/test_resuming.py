@@ -151,8 +151,8 @@ def test_a_finished_run_of_the_first_release_takes_new_rows_and_no_other_file(sh
 def test_the_defaults_memory_fits_classes_times_columns(sh):
     write("data", "".join(f"{label} {label % 300}:1 299:0.5\n".replace(" 299:1", "") for label in range(600)))
     results = sh("onlinelin train data --task multiclass --model m --json")
-    assert results["learner"] == "Multiclass(learner=AROW())"
-    assert Path("m").stat().st_size < 5 * 8 * 600 * 300
+    assert results["learner"] == "Auto()"
+    assert Path("m").stat().st_size < 8 * 8 * 600 * 300
     write("new", "1:1\n" * 60_000)
     tracemalloc.start()
     assert len(sh("onlinelin predict new --model m").split()) == 60_000
@@ -161,12 +161,20 @@ def test_the_defaults_memory_fits_classes_times_columns(sh):
     assert peak < 8 * 600 * 60_000 / 2
 
 
+def test_the_default_hashes_features_that_would_not_fit(sh):
+    write("data", "1 1:1\n0 2:1\n" * 40_000 + "0 200000000:1\n")
+    assert sh("onlinelin train data --json")["n_features"] == 2**22
+    assert "hashed the 200,000,001 features" in sh.err
+    with pytest.raises(ol.TooWideError, match="past this committee's limit"):
+        ol.Auto().learn_many(*ol.io.read("data"))
+
+
 def test_a_lack_of_memory_is_a_clear_refusal(sh, monkeypatch):
     def refuse(*arguments, **keywords):
         raise MemoryError
 
     monkeypatch.setattr(ol.Multiclass, "learn_many", refuse)
     write("data", "1 1:1\n2 2:1\n3 200000000:1\n")
-    sh("onlinelin train data", status=2)
+    sh("onlinelin train data --learner arow", status=2)
     assert "not enough memory to learn 3 classes of 200,000,001 features" in sh.err
     assert "--hash-bits" in sh.err

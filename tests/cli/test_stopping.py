@@ -85,10 +85,10 @@ def test_a_slow_pipe_ends_with_the_model_of_a_file(sh):
     reading, writing = os.pipe()
     with as_stdin(open(reading)), open(writing, "wb", buffering=0) as pipe:
         threading.Thread(target=send, args=(pipe,)).start()
-        sh("onlinelin train - --model m --checkpoint-every 0")
-    assert sh.err.count("chose ") == 2
+        sh("onlinelin train - --learner pa-regressor --model m --checkpoint-every 0")
+    assert sh.err.count("set C=") == 2
     write("data", b"".join(lines).decode())
-    sh("onlinelin train data --model whole")
+    sh("onlinelin train data --learner pa-regressor --model whole")
     assert_same_model("m", "whole")
 
 

@@ -50,10 +50,10 @@ def test_train_predict_and_inspect_agree_with_python(sh):
 @pytest.mark.parametrize(
     ("labels", "options", "learner"),
     [
-        ([0, 1], "", "AROW(covariance='full')"),
-        ([1, 2, 3], "", "Multiclass(learner=AROW(covariance='full'))"),
-        ([0.5, 1], "", "PassiveAggressiveRegressor(C=0.079, epsilon=0.025)"),
-        (range(30), "--task regression", "PassiveAggressiveRegressor(C=1.7, epsilon=0.87)"),
+        ([0, 1], "", "Auto()"),
+        ([1, 2, 3], "--learner arow", "Multiclass(learner=AROW())"),
+        ([0.5, 1], "", "AutoRegressor()"),
+        (range(30), "--learner pa-regressor", "PassiveAggressiveRegressor(C=1.7, epsilon=0.87)"),
         ([1, 2, 3], "--learner romma", "OneVsRest(learner=ROMMA())"),
         ([0, 1], "--learner winnow", "Winnow(n_features=9)"),
     ],
@@ -141,16 +141,16 @@ def test_an_rbf_gamma_is_set_from_the_data(sh):
 
 
 @pytest.mark.parametrize(
-    ("last", "learner"),
+    ("last", "options", "learner"),
     [
-        ("2 1:1", "Multiclass(learner=AROW(covariance='full'))"),
-        ("0.5 1:1", "PassiveAggressiveRegressor(C=0.071, epsilon=0.05)"),
-        ("1 9999:1", "AROW()"),
+        ("2 1:1", "--learner arow", "Multiclass(learner=AROW())"),
+        ("0.5 1:1", "", "AutoRegressor()"),
+        ("1 9999:1", "--learner winnow", "Winnow(n_features=10000)"),
     ],
 )
-def test_a_late_surprise_in_a_file_starts_the_run_again(sh, small_blocks, last, learner):
+def test_a_late_surprise_in_a_file_starts_the_run_again(sh, small_blocks, last, options, learner):
     write("data", "0 1:1\n1 2:1\n" * 6000 + last)
-    results = sh("onlinelin train data --json")
+    results = sh(f"onlinelin train data {options} --json")
     assert (results["learner"], results["n_seen"]) == (learner, 12_001)
 
 
@@ -170,7 +170,8 @@ def test_a_pipe_trains_and_a_late_third_label_names_the_option():
         ("many", "--task multiclass or --task regression"),
         ("absent", "absent: No such file"),
         ("data --learner percepton", "did you mean perceptron?"),
-        ("data -p rate=1", "arow has no parameter 'rate'"),
+        ("data --learner arow -p rate=1", "arow has no parameter 'rate'"),
+        ("data -p rate=1", "--param does not suit the default learner"),
         ("data --learner perceptron --task regression", "not a learner for a regression task"),
         ("data --model data", "would overwrite the data"),
         ("data --model absent/m", "folder that exists"),

@@ -12,7 +12,7 @@ from tests.zoo import as_dicts, stream
 
 @pytest.mark.parametrize("learner", [*LEARNERS, ol.Multiclass(ol.SGD("logistic", 0.2, l2=0.1))], ids=repr)
 def test_rivers_checks(learner):
-    checks.check_estimator((Regressor if isinstance(learner, ol.Regressor) else Classifier)(learner))
+    checks.check_estimator((Regressor if learner.task == "regression" else Classifier)(learner))
 
 
 def test_progressive_validation_in_a_pipeline_equals_ours():
@@ -25,6 +25,18 @@ def test_progressive_validation_in_a_pipeline_equals_ours():
     )
     errors = ol.Perceptron().learn_many(X > 0, labels).errors
     assert score.get() == pytest.approx(1 - errors[1:].mean())
+
+
+@pytest.mark.parametrize("learner", [None, ol.Perceptron(), ol.SGD("logistic", rate=1e3)], ids=repr)
+def test_a_probability_is_never_0_or_1_and_favours_the_guess(learner):
+    X, y = stream()
+    model = Classifier(learner)
+    for x, label in zip(as_dicts(X), (y > 0).tolist(), strict=True):
+        model.learn_one(x, label)
+        probabilities = model.predict_proba_one(x)
+        assert all(0 < own < 1 for own in probabilities.values())
+        assert sum(probabilities.values()) == pytest.approx(1)
+        assert max(probabilities, key=probabilities.get) == model.predict_one(x)
 
 
 def test_a_drift_wrapper_replaces_the_model():

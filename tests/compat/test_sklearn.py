@@ -37,13 +37,15 @@ LEARNERS = [
     ol.AROW(),
     ol.PassiveAggressiveRegressor(),
     ol.SGDRegressor(),
+    ol.Auto(),
+    ol.AutoRegressor(),
 ]
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("learner", LEARNERS, ids=repr)
 def test_scikit_learns_checks(learner):
-    results = check_estimator((Regressor if isinstance(learner, ol.Regressor) else Classifier)(learner), on_fail=None)
+    results = check_estimator((Regressor if learner.task == "regression" else Classifier)(learner), on_fail=None)
     failed = {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"}
     exempt = EQUIVALENCE | (WEIGHTS if isinstance(learner, ol.ROMMA) else set())
     assert {name: error for name, error in failed.items() if name not in exempt} == {}
@@ -83,12 +85,13 @@ def test_fit_names_the_users_row_whatever_the_shuffle():
     assert Classifier(ol.AROW()).fit(X, y).score(X, y) > 0.9
     X[1234, 2] = np.nan
     with pytest.raises(ValueError, match="row 1234: feature 2 is NaN"):
-        Classifier().fit(X, y)
+        Classifier(ol.Perceptron()).fit(X, y)
 
 
 def test_only_the_logistic_loss_has_probabilities():
     X, y = datasets.load_iris(return_X_y=True)
-    assert not hasattr(Classifier(), "predict_proba")
+    assert hasattr(Classifier(), "predict_proba")
+    assert not hasattr(Classifier(ol.Perceptron()), "predict_proba")
     assert_allclose(Classifier(ol.SGD("logistic")).fit(X, y).predict_proba(X).sum(axis=1), 1)
 
 

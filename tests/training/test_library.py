@@ -6,7 +6,6 @@ import pickle
 import signal
 import threading
 
-import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -61,7 +60,7 @@ def test_notes_are_spelt_for_each_front_end(table):
     heard = []
     run = ol.train(table, label="y", on_note=heard.append)
     assert heard == run.notes
-    assert run.notes[0] == "chose AROW(covariance='full') for this binary task; learner= names another"
+    assert run.notes[0] == "chose Auto() for this binary task; learner= names another"
     assert spelt(run.notes[0]).endswith("; --learner names another")
 
 
@@ -130,16 +129,6 @@ def test_a_run_stopped_after_every_batch_ends_with_the_same_bits(tmp_path, monke
     assert len(counts) > 2
     assert_array_equal(run.model.weights, whole.model.weights)
     assert run.metrics.overall() == whole.metrics.overall()
-
-
-def test_late_classes_make_the_default_give_up_its_full_covariance(tmp_path, monkeypatch):
-    monkeypatch.setattr(scanning, "BLOCK_BYTES", 4000)
-    monkeypatch.setattr(sources, "_HEAD_BYTES", 4000)
-    labels = np.append(np.arange(12_000) % 3, np.arange(2000))
-    (tmp_path / "data").write_text("".join(f"{label} 99:1\n" for label in labels))
-    run = ol.train(tmp_path / "data", task="multiclass")
-    assert repr(run.model) == "Multiclass(learner=AROW())"
-    assert [note for note in run.notes if "full" in note] == []
 
 
 def test_only_a_table_imports_pyarrow_and_nothing_imports_pandas(tmp_path, table):
