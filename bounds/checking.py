@@ -1,7 +1,9 @@
 """`check` and `margin`."""
 
+import inspect
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -26,17 +28,17 @@ from bounds.inputs import (
 )
 from bounds.judge import judge, judge_breakdown
 from bounds.libraries import Adapter
-from bounds.recording import mixed, rows, sentences
+from bounds.recording import committees, mixed, rows, sentences
 from bounds.recording.players import Breakdown
 from bounds.recording.probing import takes_importance
 from bounds.recording.run import Run
 from bounds.recording.settings import RECORDER_SETTINGS, NotApplicable, Request
 from bounds.report import Report
 from bounds.result import Result
-from bounds.theorem import Theorem
+from bounds.theorem import GivenTheorem, Theorem
 from onlinelin.features import Pipeline
 
-_Ours = ol.Learner | ol.StructuredPerceptron | mixed.Mixed | Adapter
+_Ours = ol.Learner | ol.Committee | ol.StructuredPerceptron | mixed.Mixed | Adapter
 _OBSERVERS = {
     "average": "no theorem limits the average's own mistakes; the others are about `model.base`",
     "vote": "the vote's guarantee holds only in expectation; the others are about `model.base`",
@@ -50,7 +52,7 @@ def check(
     y: GivenLabels,
     epochs: int = 1,
     *,
-    theorems: str | Iterable[str] | None = None,
+    theorems: GivenTheorem | Iterable[GivenTheorem] | None = None,
     audit: bool = True,
     weight: ArrayLike | None = None,
     **settings: object,
@@ -62,7 +64,7 @@ def check(
         X: An array, a sparse matrix, a data frame or a list of dicts.
         y: The labels.
         epochs: Passes over the rows. They form one long stream.
-        theorems: Names. For an onlinelin learner, the default is all that are about it.
+        theorems: Names, or `Theorem`s of your own. For an onlinelin learner, the default is all that are about it.
         audit: Whether to check each round of the proofs too.
         weight: One importance weight, or one for each row.
         settings: What the theorems must know, such as `C`, `rate` or `ties`, in place of the learner's
@@ -70,11 +72,13 @@ def check(
     """
     if not isinstance(epochs, int | np.integer) or epochs < 1:
         raise ol.ParameterError(f"epochs must be 1 or more, not {epochs!r}")
-    names = [theorems] if isinstance(theorems, str) else theorems
-    chosen = None if names is None else [catalog.look_up(name) for name in names]
+    chosen = None if theorems is None else catalog.look_up_all(theorems)
     if isinstance(y, Iterator):
         y = list(y)
-    return examine(learner, Request(X, y, weight, epochs, audit, settings), chosen)
+    report = examine(learner, Request(X, y, weight, epochs, audit, settings), chosen)
+    if isinstance(learner, Pipeline) and type(learner) is not Pipeline:  # its own name is shorter than its parts'
+        report.learner = repr(learner)
+    return report
 
 
 def examine(given: GivenLearner, request: Request, chosen: Sequence[Theorem] | None) -> Report:
@@ -98,15 +102,21 @@ def examine(given: GivenLearner, request: Request, chosen: Sequence[Theorem] | N
         remarks = _parts_without_theorems(learner, chosen)
 
     n_rounds = request.epochs * n
+    recording = replace(
+        request,
+        keywords=with_implied(request.keywords, learner, chosen),
+        audit=request.audit and any(theorem.reads_weights for theorem in chosen),
+        has_additive_steps=all(theorem.has_additive_steps for theorem in chosen),
+    )
     with np.errstate(all="ignore"):
         try:
-            run = record(given, replace(request, audit=request.audit and bool(chosen)))
+            run = record(given, recording)
         except NotApplicable as obstacle:
             results = [Result(theorem.name, "not-applicable", str(obstacle)) for theorem in chosen]
             return Report(title, n_rounds, results + remarks, can_be_audited=not isinstance(obstacle, rows.CannotAudit))
         except Breakdown as breakdown:
             return Report(title, n_rounds, [judge_breakdown(theorem, breakdown) for theorem in chosen] + remarks)
-        results = [replace(judge(theorem, run), inequality=getattr(theorem, "inequality", "")) for theorem in chosen]
+        results = [replace(judge(theorem, run, request.audit), inequality=theorem.inequality) for theorem in chosen]
     return Report(title, run.n_rounds, results + remarks, run.notes, run.ties)
 
 
@@ -117,9 +127,28 @@ def record(given: GivenLearner, request: Request) -> Run:
         return mixed.record(learner, request)
     if isinstance(learner, ol.StructuredPerceptron):
         return sentences.record(learner.base, request)
-    if isinstance(learner, ol.Learner):
-        return rows.record(learner.base.fresh, request)
-    return rows.record(lambda: cast(OnlineLearner, new_learner(given)), request)
+    if isinstance(learner, ol.Committee):
+        return committees.record(learner, request)
+    return rows.record(partial(_untrained, learner.base if isinstance(learner, ol.Learner) else given), request)
+
+
+def _untrained(given: GivenLearner, seed: int | None = None) -> OnlineLearner:
+    if seed is None:
+        return cast(OnlineLearner, new_learner(given))
+    if isinstance(given, ol.Multiclass):
+        return given.fresh(learner=_untrained(given.learner, seed))
+    if isinstance(given, ol.Learner) and "seed" in given.parameters:
+        return given.fresh(seed=seed)
+    if callable(given) and "seed" in inspect.signature(given).parameters:
+        return cast(OnlineLearner, new_learner(partial(given, seed=seed)))  # type: ignore[call-arg]
+    raise NotApplicable("it holds in expectation over seeds, so it needs a class or a function that takes seed=")
+
+
+def with_implied(keywords: Mapping[str, object], learner: Model, chosen: Sequence[Theorem]) -> Mapping[str, object]:
+    """The keywords, with regression=True for another library's learner if the theorems are only about regressors."""
+    if isinstance(learner, ol.Model) or {theorem.kinds for theorem in chosen} != {("regression",)}:
+        return keywords
+    return {"regression": True, **keywords}
 
 
 def require_known_settings(keywords: Mapping[str, object], chosen: Iterable[Theorem]) -> None:
@@ -135,8 +164,10 @@ def require_known_settings(keywords: Mapping[str, object], chosen: Iterable[Theo
             )
 
 
-def about(learner: _Ours) -> list[Theorem]:
+def about(learner: _Ours | Pipeline) -> list[Theorem]:
     """The theorems about an onlinelin learner."""
+    if isinstance(learner, Pipeline):
+        return about(cast(_Ours, learner.learner))
     running = learner.base
     found = [theorem for theorem in catalog.theorems().values() if theorem.is_about(_rule_of(running))]
     if isinstance(running, ol.Multiclass):

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from bounds.geometry.rows import Floats
+from bounds.geometry.rows import Floats, Integers
 
 Verdict: TypeAlias = Literal["violated", "holds", "vacuous", "not-applicable"]
 """From the gravest to the least telling."""
@@ -49,6 +49,8 @@ class Result:
     """For `OneVsRest`, the class whose learner this is about."""
     inequality: str = field(default="", repr=False)
     """The theorem's, in LaTeX."""
+    comparator_at: Integers | None = field(default=None, repr=False)
+    """If the comparator moves, it has a row for each of its positions, and this gives each round's row."""
 
     @property
     def ratio(self) -> float | None:

@@ -31,20 +31,47 @@ def drifting(
     seed: int = 0,
 ) -> Stream:
     """Like `separable`, but the hyperplane turns steadily, by `turn` radians in all."""
+    X, y, _ = _turning(n, width, turn, margin, radius, seed)
+    return X, y
+
+
+def moving_target(
+    n: int = 1000,
+    width: int = 10,
+    turn: float = math.pi / 2,
+    margin: float = 0.1,
+    radius: float = 1.0,
+    seed: int = 0,
+) -> tuple[Floats, Integers, Floats]:
+    """The stream of `drifting`, and for `check(targets=)`, each round's hyperplane, scaled to a margin of 1 or more."""
+    if not margin > 0:
+        raise ParameterError(f"the margin must be above 0, not {margin}")
+    X, y, normals = _turning(n, width, turn, margin, radius, seed)
+    return X, y, normals / margin
+
+
+def _turning(
+    n: int, width: int, turn: float, margin: float, radius: float, seed: int
+) -> tuple[Floats, Integers, Floats]:
+    """Rows, labels, and each round's unit normal."""
     if not 0 <= margin <= radius:
         raise ParameterError(f"the margin must lie between 0 and the radius {radius}, not at {margin}")
     rng = np.random.default_rng(seed)
     points = _unit(rng.normal(size=(n, width)))
     y = np.where(points[:, 0] > 0, 1, -1)
     least = margin / radius
+    normals = np.tile(np.eye(1, width), (n, 1))
     if width > 1:
+        turns = np.exp(1j * np.linspace(0, turn, n))
+        normals[:, 0] = turns.real
+        normals[:, 1] = turns.imag
         height = least + (1 - least) * np.abs(points[:, 0])
         points[:, 1:] = _unit(points[:, 1:]) * np.sqrt(1 - height**2)[:, None]
-        turned = (y * height + 1j * points[:, 1]) * np.exp(1j * np.linspace(0, turn, n))
+        turned = (y * height + 1j * points[:, 1]) * turns
         points[:, 0] = turned.real
         points[:, 1] = turned.imag
     rotation = np.linalg.qr(rng.normal(size=(width, width)))[0]
-    return radius * points @ rotation, y
+    return radius * points @ rotation, y, normals @ rotation
 
 
 def noisy(stream: Stream, noise: float = 0.1, seed: int = 0) -> Stream:
@@ -82,6 +109,28 @@ def gate(name: str) -> Stream:
 def basis(n: int = 64, seed: int = 0) -> Stream:
     """The n basis vectors, with random labels. Every round is a mistake, which attains most bounds."""
     return np.eye(n), np.random.default_rng(seed).choice([-1, 1], n)
+
+
+def flip(n: int = 16, phases: int = 20, seed: int = 0) -> Stream:
+    """Each phase shows the rows of `basis(n)` twice, with the opposite labels to the phase before."""
+    X, y = basis(n, seed)
+    signs = np.repeat(np.resize([1, -1], phases), 2 * n)
+    return np.tile(X, (2 * phases, 1)), np.tile(y, 2 * phases) * signs
+
+
+def changing_experts(n: int = 1000, experts: int = 10, switches: int = 3, noise: float = 0.1, seed: int = 0) -> Stream:
+    """Labels of 0 or 1, and each expert's forecast, which is one of those too.
+
+    One expert at a time is wrong only with probability `noise`, and the others guess. Which one it is changes
+    `switches` times, at even intervals.
+    """
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=n)
+    X = rng.integers(2, size=(n, experts)).astype(np.float64)
+    leaders = np.resize(rng.permutation(experts), switches + 1)
+    rounds = np.arange(n)
+    X[rounds, leaders[rounds * (switches + 1) // n]] = np.where(rng.random(n) < noise, 1 - y, y)
+    return X, y
 
 
 def halving(k: int = 10) -> Stream:

@@ -1,20 +1,27 @@
 """The template of a theorem."""
 
+import math
 from collections.abc import Iterator
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from bounds.draw import Draw
+from bounds.geometry.moving import Moving
+from bounds.geometry.problem import Problem
 from bounds.geometry.rows import Flags, Floats, scaled_to_match
 from bounds.inputs import GivenLabels, GivenRows, Model
 from bounds.recording.run import Kind, Run
-from bounds.recording.settings import NotApplicable
+from bounds.recording.settings import NotApplicable, Settings
+
+U = TypeVar("U", bound=Floats | Moving)
 
 
 class Sides(NamedTuple):
     """observed ≤ bound, for each prefix of the stream."""
 
-    observed: Floats
+    observed: Floats | float
+    """An entry for each prefix; or one number, for a claim about the whole stream alone."""
     bound: Floats | float
     scale: Floats | float = 0.0
     """The size of any terms that cancel within them, which sets the allowance for rounding."""
@@ -41,64 +48,103 @@ class Case(NamedTuple):
     epochs: int = 1
 
 
-class Theorem:
-    """To add one, put a subclass in a new file under `bounds/theorems`."""
+class Theorem(Generic[U]):
+    """A bound, and the steps of its proof. A subclass needs a `name` and `sides`; the rest is optional.
+
+    It is taken wherever a theorem's name is. One in a file under `bounds/theorems` is also known by its name.
+    """
 
     name: ClassVar[str]
-    source: ClassVar[str]
+    source: ClassVar[str] = ""
     assumptions: ClassVar[str] = "any stream"
-    inequality: ClassVar[str]
+    inequality: ClassVar[str] = ""
     """In LaTeX."""
     observed: ClassVar[str] = "mistakes"
     """What the bound limits."""
     kinds: ClassVar[tuple[Kind, ...]] = ("binary",)
+    """The learners that it is stated for: "binary", "multiclass" or "regression"."""
     inputs: ClassVar[str] = "any"
-    """Which streams can meet the assumptions: a key of `bounds.search.families.FAMILIES`."""
+    """The streams that a search tries, unless `stream` makes them: "any", "separable", "unit" or "boolean"."""
+    epochs: ClassVar[int] = 1
+    """The passes that a search makes over each stream."""
     settings: ClassVar[tuple[str, ...]] = ()
-    """The names that it reads from `run.settings`, so that a check accepts them as keywords."""
+    """The names that it reads from `run.settings`, so that a check accepts them. To cover a `budget`, name it."""
     covers_importance: ClassVar[bool] = False
     """Whether its sides and steps allow for `run.importance`."""
     has_additive_steps: ClassVar[bool] = True
-    """Whether its rule is w ← keep·w + gain·z, which is all that can be followed under another library's kernel."""
+    """Whether its rule is w ← keep·w + gain·z, which is quicker to follow under another library's kernel."""
     may_overflow: ClassVar[bool] = False
     """Whether a right rule can overflow on ordinary rows, as one does whose rate is too large."""
-    rank: ClassVar[float]
-    """Its place in a report."""
+    seeds: ClassVar[int] = 0
+    """If not 0, the bound is on the mean of `observed` over `rerun`s, of which a check makes at most this many."""
+    rank: ClassVar[float] = math.inf
+    """Its place among the built-in theorems."""
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+    @property
+    def has_audit(self) -> bool:
+        return type(self).audit is not Theorem.audit
+
+    @property
+    def reads_weights(self) -> bool:
+        """Whether the weights are recorded, and each score must be w·x. Unless set, that is so if there is an audit."""
+        return self.has_audit
 
     def is_about(self, learner: Model) -> bool:
-        """Whether `check` applies it to this onlinelin learner unasked."""
-        raise NotImplementedError
+        """Whether `check` applies it to this onlinelin learner unasked, if it is built in."""
+        return False
 
     def learners(self) -> list[Model]:
-        """Those that `verify` holds to it."""
-        raise NotImplementedError
+        """Those that `verify` holds to it, if it is built in."""
+        return []
+
+    def stream(self, draw: Draw) -> tuple[GivenRows, GivenLabels] | None:
+        """One stream for a search, as (X, y). With None, the search makes one of the kind that `inputs` names."""
+        return None
+
+    def require_stream(self, problem: Problem, settings: Settings) -> None:
+        """Raise NotApplicable for a stream on which even a right learner may stop with an error."""
 
     def require_start(self, run: Run) -> None:
         """Raise NotApplicable unless the learner began as the theorem assumes."""
         require_weights(run, np.zeros(run.problem.width), "w = 0, with no threshold")
 
-    def comparator(self, run: Run) -> Floats:
-        """The u to compare with. Raises NotApplicable if the assumptions are not met."""
+    def comparator(self, run: Run) -> U:
+        """The u to compare with, zero unless this is overridden. Raise NotApplicable if an assumption is not met."""
+        return cast(U, np.zeros(run.problem.width))
+
+    def sides(self, run: Run, u: U) -> Sides:
+        """What the bound limits, and the bound."""
         raise NotImplementedError
 
-    def sides(self, run: Run, u: Floats) -> Sides:
-        raise NotImplementedError
-
-    def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+    def audit(self, run: Run, u: U) -> Iterator[ProofStep]:
         """The inequalities that the proof sums."""
         return iter(())
 
-    def audit_scores(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+    def audit_scores(self, run: Run, u: U) -> Iterator[ProofStep]:
         """What is checked in their place when there are no weights, if the bound alone says too little."""
         return iter(())
+
+    def rerun(self, run: Run, seed: int) -> Run:
+        """One of the runs that a bound in expectation is about. Unless overridden, the learner gets the seed."""
+        return run.again(seed=seed)
 
     def tight(self) -> Case | None:
         """A case that attains the bound, to within 1%, if there is one."""
         return None
 
-    def published(self, run: Run, u: Floats) -> Floats:
+    def published(self, run: Run, u: U) -> Floats:
         """The comparator as a report shows it."""
-        return run.problem.publish(u)
+        if isinstance(u, Moving):
+            return np.array([run.problem.publish(vector) for vector in u.vectors])
+        vector = cast(Floats, u)
+        return run.problem.publish(vector) if np.shape(vector) == (run.problem.width,) else vector
+
+
+GivenTheorem = str | Theorem | type[Theorem]
+"""A built-in theorem's name, a theorem, or its class."""
 
 
 def require_weights(run: Run, start: Floats, in_words: str, *, threshold: float = 0.0, any_scale: bool = False) -> None:

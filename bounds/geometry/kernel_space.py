@@ -44,6 +44,13 @@ def gram_of(kernel: object) -> Gram | None:
     return own if callable(kernel) else None
 
 
+def rounding_of(kernel: object, X: Rows) -> float:
+    """The relative error to expect of a kernel's values. An RBF's distances are differences of squares."""
+    if not isinstance(kernel, kernels.RBF):
+        return 0.0
+    return 1e-14 * kernel.gamma * float(row_squares(X).max())
+
+
 def _products(A: Rows, B: Rows) -> Floats:
     return dense(A @ B.T)
 
@@ -56,9 +63,10 @@ class KernelFeatures:
     """Rows whose products are the kernel's, intercept included, within the span of a basis of examples."""
 
     def __init__(self, gram: Gram, X: Rows, constant: float) -> None:
-        self._first_row: dict[bytes, int] = {}
-        for row, key in enumerate(_keys(X)):
-            self._first_row.setdefault(key, row)
+        self._gram = gram
+        self._X = X
+        self._constant = constant
+        self._first_row = distinct_rows(X)
         self.basis = _sample(np.array(list(self._first_row.values())), X.shape[0])
         """The numbers of the examples that span the features."""
 
@@ -96,9 +104,25 @@ class KernelFeatures:
         beta[:, self.basis] = blocks @ self._to_coefficients.T
         return beta if len(blocks) > 1 else beta[0]
 
+    def between(self, some: Integers, others: Integers) -> Floats:
+        """The kernel of each pair of these examples, in full."""
+        return self._gram(self._X[some], self._X[others]) + self._constant**2
+
+    def from_scores(self, scores: Floats) -> Floats:
+        """The weights of the function that gives the examples of the basis these scores."""
+        return scores @ self._to_coefficients
+
     def find(self, examples: Rows) -> Integers:
         """Where each of these examples first comes in the stream."""
         return np.array([self._first_row[key] for key in _keys(examples)], np.intp)
+
+
+def distinct_rows(X: Rows) -> dict[bytes, int]:
+    """Where each row first comes, by its key."""
+    first_row: dict[bytes, int] = {}
+    for row, key in enumerate(_keys(X)):
+        first_row.setdefault(key, row)
+    return first_row
 
 
 def _sample(distinct: Integers, n: int) -> Integers:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 
 from bounds.geometry.rows import Floats
 
@@ -71,3 +71,14 @@ CONVEX: dict[str, Callable[..., Floats]] = {
     "pinball": lambda e, quantile=0.5: np.where(e > 0, (1 - quantile) * e, -quantile * e),
     "epsilon_insensitive": lambda e, epsilon=0.1: np.maximum(0.0, np.abs(e) - epsilon),
 }
+
+SLOPES: dict[str, Callable[..., Floats]] = {
+    "perceptron": lambda m: -1.0 * (m <= 0),
+    "hinge": lambda m: -1.0 * (m < 1),
+    "squared_hinge": lambda m: -2 * hinge(m),
+    "logistic": lambda m: -expit(-m),
+    "squared": lambda e: e,
+    "absolute": np.sign,
+    "huber": lambda e, delta=1.0: np.clip(e, -delta, delta),
+}
+"""Exact derivatives, for a theorem that must replay a rule. At a corner, each is the one that the learners take."""

@@ -10,7 +10,17 @@ from scipy import sparse
 
 from bounds.geometry import solvers
 from bounds.geometry.losses import hinge
-from bounds.geometry.rows import Floats, Integers, Rows, paired_dots, row_squares, scale_rows, stacked, with_constant
+from bounds.geometry.rows import (
+    Floats,
+    Integers,
+    Rows,
+    dense,
+    paired_dots,
+    row_squares,
+    scale_rows,
+    stacked,
+    with_constant,
+)
 
 OfComparator = Callable[[Floats, Floats], float]
 """A function of a comparator u, and of its hinge loss on each example."""
@@ -32,6 +42,8 @@ class Problem:
     """The examples as they were given, without a constant feature."""
     publish: Callable[[Floats], Floats] = np.copy
     """Turns a comparator into the form that a report shows."""
+    kernel: Callable[[Integers, Integers], Floats] | None = None
+    """Under a kernel, its value for each pair of these examples, with the intercept. Z may hold only a part of it."""
     _fitted: dict[Hashable, Floats] = field(default_factory=dict)
 
     @property
@@ -64,6 +76,12 @@ class Problem:
             margins = np.minimum(margins, against_rival)
         return margins
 
+    def products(self, some: Integers, others: Integers) -> Floats:
+        """z·z′ for each pair of these examples of a binary problem."""
+        if self.kernel is None:
+            return dense(self.Z[some] @ self.Z[others].T)
+        return self.kernel(some, others) * np.outer(self.labels[some], self.labels[others])
+
     def losses(self, u: Floats) -> Floats:
         return hinge(self.margins(u))
 
@@ -84,7 +102,7 @@ class Problem:
             return None if u is None or self.losses(u).any() else u
         if self.squared.min() == 0:
             return None
-        u = self.rescaled(solvers.hard_margin(self.Z, self._wanted, self.radius))
+        u = self.rescaled(solvers.hard_margin(self.Z, self.wanted, self.radius))
         if u is None:
             return None
         # On a tight stream the answer is a round number, and rounding removes the solver's last-digit noise.
@@ -116,7 +134,7 @@ class Problem:
         lowest = cost(best, self.losses(best))
         if self.radius:
             C = first_c or 0.5 / self.radius**2
-            descent = solvers.Descent(self.Z, self._wanted)
+            descent = solvers.Descent(self.Z, self.wanted)
             for _ in range(descent.affordable_solves):
                 u = descent.solve(C, squared=squared)
                 losses = self.losses(u)
@@ -133,7 +151,8 @@ class Problem:
         return best
 
     @cached_property
-    def _wanted(self) -> Floats:
+    def wanted(self) -> Floats:
+        """The target of each row of Z."""
         return np.ones(self.Z.shape[0]) if self.targets is None else self.targets
 
 

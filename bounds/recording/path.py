@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from bounds.geometry.moving import Moving
 from bounds.geometry.rows import Flags, Floats, Integers, Rows, paired_dots, row_squares
 
 # The audit covers the first rounds, up to each of these.
@@ -14,6 +15,7 @@ MAX_WEIGHTS_READ = 2**27
 MAX_WEIGHTS_KEPT = 2**24
 
 UNDERFLOW = 1e-250
+_BLOCK_CELLS = 2**20
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,27 @@ class Path:
         values = of_states(self.states)[self.at]
         return values[:-1], values[1:]
 
-    def dots(self, u: Floats) -> tuple[Floats, Floats]:
-        """u·w before and after each round."""
+    def dots(self, u: Floats | Moving) -> tuple[Floats, Floats]:
+        """u·w before and after each round. A u that moves is that round's in both."""
+        if isinstance(u, Moving):
+            return self._moving_dots(u, self.at[:-1]), self._moving_dots(u, self.at[1:])
         return self.around(lambda states: states @ u)
+
+    def approach(self, u: Floats | Moving) -> tuple[Floats, Floats]:
+        """‖w − u‖² − ‖w′ − u‖² for each round, and the size of the terms that cancel in it."""
+        old_dot, new_dot = self.dots(u)
+        old_square, new_square = self.squares
+        u_squared = u.squares[: self.n_rounds] if isinstance(u, Moving) else u @ u
+        return old_square - new_square + 2 * (new_dot - old_dot), old_square + new_square + u_squared
+
+    def pair(self, t: int) -> tuple[Floats, Floats]:
+        """The weights before and after round t, counted from 0."""
+        return self.states[self.at[t]], self.states[self.at[t + 1]]
+
+    @property
+    def distances(self) -> Floats:
+        """‖w′ − w‖ for each round."""
+        return self.moved * np.append(0.0, np.linalg.norm(np.diff(self.states, axis=0), axis=1))[self.at[1:]]
 
     @cached_property
     def squares(self) -> tuple[Floats, Floats]:
@@ -52,6 +72,11 @@ class Path:
     def dots_after(self, rows: Rows) -> Floats:
         """Each round's new weights times that round's row."""
         return paired_dots(rows, self.states, self.at[1:])
+
+    def _moving_dots(self, u: Moving, at: Integers) -> Floats:
+        size = max(1, _BLOCK_CELLS // max(self.states.shape[1], 1))
+        blocks = (slice(start, min(start + size, len(at))) for start in range(0, len(at), size))
+        return np.concatenate([paired_dots(self.states[at[block]], u.vectors, u.at[block]) for block in blocks])
 
 
 class Recorder:

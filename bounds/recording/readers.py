@@ -220,3 +220,32 @@ class OutsideKernel(Reader):
     def _scores(self, x: Floats) -> Floats:
         other = dense(self._basis_examples[self._other : self._other + 1])[0]
         return np.array([float(self._learner.score_one(row.copy())) for row in (x, other)])
+
+
+class ScoredKernel(Reader):
+    """Finds f from the scores of the whole basis. It is slow, but follows a step that removes or projects."""
+
+    tolerance = 1e-6  # the basis may be nearly dependent
+
+    def __init__(self, learner: OnlineLearner, features: KernelFeatures, X: Rows) -> None:
+        self._learner = learner
+        self._features = features
+        self._basis_examples = dense(X[features.basis])
+        self._state = np.zeros(features.rows.shape[1])
+        self._seen: list[float] = []
+
+    def first(self) -> Floats:
+        self._state = self._features.from_scores(np.array(self._scores(*self._basis_examples)))
+        return self._state
+
+    def before(self, example: int, x: Floats) -> None:
+        self._seen = self._glance(x)
+
+    def after(self, example: int, x: Floats) -> Floats:
+        return self._state if self._glance(x) == self._seen else self.first()
+
+    def _glance(self, x: Floats) -> list[float]:
+        return self._scores(x, self._basis_examples[0])
+
+    def _scores(self, *rows: Floats) -> list[float]:
+        return [float(self._learner.score_one(row.copy())) for row in rows]

@@ -9,18 +9,19 @@ from scipy import sparse
 
 import onlinelin as ol
 from bounds.geometry import problem as problems
-from bounds.geometry.kernel_space import Gram, KernelFeatures, gram_of
+from bounds.geometry.kernel_space import Gram, KernelFeatures, gram_of, rounding_of
 from bounds.geometry.problem import Problem
 from bounds.geometry.rows import Floats, Integers, Rows
 from bounds.inputs import OnlineLearner, as_codes, as_importance, as_matrix, as_signs, as_targets
 from bounds.libraries import Adapter
 from bounds.recording import probing, readers
 from bounds.recording.path import Path
-from bounds.recording.players import Examples, OurPlayer, Player
+from bounds.recording.players import Breakdown, Examples, OurPlayer, Player
 from bounds.recording.run import FLOAT32_TOLERANCE, FLOAT64_TOLERANCE, Kind, Run, Ties
 from bounds.recording.settings import NotApplicable, Request, Settings
 
 _UNTRAINED_ROWS = 16
+_MOST_ROUNDING = 0.01
 _TIES_IN_WORDS = {
     "mistake": "a score of 0 is a mistake for both labels",
     "positive": "a score of 0 predicts +1",
@@ -32,11 +33,19 @@ class CannotAudit(NotApplicable):
     """The learner's scores are not those of any weights, in the space that it was said to work in."""
 
 
+@dataclass(eq=False)
+class Stopped(Breakdown):
+    """A breakdown, with what was known of the stream before it."""
+
+    problem: Problem
+    settings: Settings
+
+
 @dataclass(frozen=True)
 class _Subject:
     """A learner, and the stream as it gets it."""
 
-    make: Callable[[], OnlineLearner]
+    make: Callable[..., OnlineLearner]
     is_ours: bool
     settings: Settings
     kind: Kind
@@ -50,9 +59,16 @@ class _Subject:
     def player(self, learner: OnlineLearner) -> Player:
         return OurPlayer(learner, self.examples) if self.is_ours else Player(learner, self.examples)
 
+    def play(self, examples: Integers, seed: int | None) -> tuple[Floats, Floats]:
+        """The scores and margins of a new learner, on these examples in this order."""
+        given = self.examples
+        chosen = replace(self, examples=Examples(given.X[examples], given.labels[examples], given.importance[examples]))
+        scores, _ = chosen.player(self.make() if seed is None else self.make(seed=seed)).play(1, None)
+        return scores, _margins(chosen, scores)
 
-def record(make: Callable[[], OnlineLearner], request: Request) -> Run:
-    """Train a learner from `make`, and return the record. Raises NotApplicable or Breakdown."""
+
+def record(make: Callable[..., OnlineLearner], request: Request) -> Run:
+    """Train a learner from `make`, which takes a `seed`, and return the record. Raises NotApplicable or Breakdown."""
     subject = _subject(make, request)
     gram = _gram(subject)
     constant = _constant(subject, gram)
@@ -63,12 +79,16 @@ def record(make: Callable[[], OnlineLearner], request: Request) -> Run:
     learner = subject.make()
     player = subject.player(learner)
     untrained_scores = player.untrained_scores(_UNTRAINED_ROWS)
-    reader = _reader(subject, learner, features, constant, threshold) if request.audit else None
-    scores, path = player.play(request.epochs, reader)
+    reader = _reader(subject, learner, features, constant, threshold, request) if request.audit else None
+    try:
+        scores, path = player.play(request.epochs, reader)
+    except Breakdown as breakdown:
+        raise Stopped(**vars(breakdown), problem=problem, settings=subject.settings) from None
 
     tolerance = reader.tolerance if reader else FLOAT64_TOLERANCE
     if _works_in_float32(subject, scores, path):
         tolerance = FLOAT32_TOLERANCE
+    tolerance = max(tolerance, rounding_of(subject.settings.get("kernel"), subject.examples.X))
     run = Run(
         problem,
         subject.settings,
@@ -82,6 +102,7 @@ def record(make: Callable[[], OnlineLearner], request: Request) -> Run:
         has_intercept=bool(constant),
         untrained_margins=_margins(subject, untrained_scores),
         probe_step=lambda: _probe_step(subject, problem),
+        source=subject,
     )
     ties = _ties(subject, run)
     run = replace(run, ties=ties, notes=_notes(subject, ties, constant, lacks_audit=request.audit and path is None))
@@ -93,7 +114,7 @@ def record(make: Callable[[], OnlineLearner], request: Request) -> Run:
     return run
 
 
-def _subject(make: Callable[[], OnlineLearner], request: Request) -> _Subject:
+def _subject(make: Callable[..., OnlineLearner], request: Request) -> _Subject:
     X = as_matrix(request.X)
     n = X.shape[0]
     learner = make()
@@ -127,7 +148,12 @@ def _subject(make: Callable[[], OnlineLearner], request: Request) -> _Subject:
         return _Subject(make, False, settings, kind, examples)
     if learner.parameters.get("n_features", 1) is None:  # so that it has weights before its first row
         changes["n_features"] = X.shape[1]
-    return _Subject(lambda: learner.fresh(**changes), True, settings, kind, examples, n_classes)
+
+    def make_ready(seed: int | None = None) -> OnlineLearner:
+        untrained = learner if seed is None else cast(ol.Learner, make(seed=seed))
+        return untrained.fresh(**changes)
+
+    return _Subject(make_ready, True, settings, kind, examples, n_classes)
 
 
 def _general_form(rule: object, width: int) -> dict[str, object]:
@@ -155,6 +181,8 @@ def _gram(subject: _Subject) -> Gram | None:
             "its kernel is not one of onlinelin.kernels, nor a function k(A, B) that returns the matrix of all pairs "
             "of rows; pass one as kernel="
         )
+    if rounding_of(kernel, subject.examples.X) > _MOST_ROUNDING:
+        raise NotApplicable("the rows are so large that rounding swamps its kernel; scale them down, or lower gamma")
     return gram
 
 
@@ -198,7 +226,9 @@ def _problem(subject: _Subject, features: KernelFeatures | None, constant: float
         raise NotApplicable("the kernel is not positive semidefinite on these rows")
     squared = 2 * features.squared if subject.kind == "multiclass" else features.squared
     problem = _linear_problem(subject, features.rows, 0.0)
-    return replace(problem, squared=squared, X=subject.examples.X, publish=features.coefficients)
+    return replace(
+        problem, squared=squared, X=subject.examples.X, publish=features.coefficients, kernel=features.between
+    )
 
 
 def _linear_problem(subject: _Subject, rows: Rows, constant: float) -> Problem:
@@ -211,7 +241,12 @@ def _linear_problem(subject: _Subject, rows: Rows, constant: float) -> Problem:
 
 
 def _reader(
-    subject: _Subject, learner: OnlineLearner, features: KernelFeatures | None, constant: float, threshold: float
+    subject: _Subject,
+    learner: OnlineLearner,
+    features: KernelFeatures | None,
+    constant: float,
+    threshold: float,
+    request: Request,
 ) -> readers.Reader | None:
     if features is None and isinstance(learner, ol.Learner):
         return readers.OurLinear(learner, subject.width, constant)
@@ -221,7 +256,8 @@ def _reader(
         return None
     if isinstance(learner, ol.Learner) and learner.parameters.get("kernel") is not None:
         return readers.OurKernel(learner, features)
-    return readers.OutsideKernel(learner, features, subject.examples.X)
+    kind = readers.OutsideKernel if request.has_additive_steps else readers.ScoredKernel
+    return kind(learner, features, subject.examples.X)
 
 
 def _margins(subject: _Subject, scores: Floats) -> Floats:

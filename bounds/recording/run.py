@@ -7,17 +7,21 @@ should have been updates, follows from the scores.
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self, TypeAlias, TypeVar, cast
+from typing import Literal, Protocol, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from bounds.geometry.losses import hinge
+from bounds.geometry.moving import Moving
 from bounds.geometry.problem import Problem
 from bounds.geometry.rows import Flags, Floats, Integers
+from bounds.inputs import OnlineLearner
 from bounds.recording.path import Path
-from bounds.recording.settings import Settings
+from bounds.recording.settings import NotApplicable, Settings
 
-Kind: TypeAlias = Literal["binary", "multiclass", "regression", "structured", "mixed"]
+Kind: TypeAlias = Literal[
+    "binary", "multiclass", "regression", "structured", "mixed", "committee", "regression committee"
+]
 Ties: TypeAlias = Literal["mistake", "positive", "negative"]
 """What a score of exactly 0 is: a mistake for both labels, or a guess of one of them."""
 T = TypeVar("T")
@@ -26,16 +30,28 @@ FLOAT64_TOLERANCE = 1e-9
 FLOAT32_TOLERANCE = 2e-5
 
 
+class Source(Protocol):
+    """Where a run came from, so that it can be played again."""
+
+    def make(self) -> OnlineLearner: ...
+
+    def play(self, examples: Integers, seed: int | None) -> tuple[Floats, Floats]:
+        """The scores and margins of a new learner, on these examples in this order."""
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
-    """Unless it says otherwise, each array has an entry for each round, taken before that round's update."""
+    """The record of a learner on a stream. Each array has an entry for each round, from before its update."""
 
     problem: Problem
+    """The data: `X`, `labels`, and `Z`, whose rows are y·x with the intercept last, or a kernel's features."""
     settings: Settings
+    """The learner's parameters, or the keywords that stand for them: `number(name)`, `flag(name)`, `get(name)`."""
     kind: Kind
     scores: Floats
+    """What `score_one` gave."""
     margins: Floats
-    """The learner's, as it logged them, on the scale of `Problem.margins`."""
+    """y·score; with classes, the label's lead; in regression, 1 + ε − |error|."""
     importance: Floats
     """The importance weights, c."""
     path: Path | None
@@ -52,6 +68,8 @@ class Run:
     """Measures the step η on another copy of the learner."""
     notes: tuple[str, ...] = ()
     """What was found out about the learner, for the report."""
+    source: Source | None = None
+    chosen_order: Integers | None = None  # of a run that was played again
     _remembered: dict[Hashable, object] = field(default_factory=dict, init=False)
 
     @property
@@ -65,10 +83,13 @@ class Run:
     @cached_property
     def order(self) -> Integers:
         """The example of each round."""
+        if self.chosen_order is not None:
+            return self.chosen_order
         return np.arange(self.n_rounds) % self.problem.n
 
     @cached_property
     def labels(self) -> Floats:
+        """±1, a class's number, or a regressor's target."""
         return self.problem.labels[self.order]
 
     @cached_property
@@ -77,6 +98,7 @@ class Run:
 
     @cached_property
     def mistakes(self) -> Flags:
+        """Where the margin is negative, or is 0 and the tie rule counts that."""
         if self.ties == "mistake":
             return self.margins <= 0
         guess_on_a_tie = 1 if self.ties == "positive" else -1
@@ -109,10 +131,13 @@ class Run:
         """The sum over each prefix, in which a round counts by its importance."""
         return np.cumsum(self.importance * values if self.is_weighted else values)
 
-    def margins_of(self, u: Floats) -> Floats:
+    def margins_of(self, u: Floats | Moving) -> Floats:
+        """A comparator's margins, u·z."""
+        if isinstance(u, Moving):
+            return self.problem.paired_margins(self.order, u.vectors, u.at[: self.n_rounds])
         return self.problem.margins(u)[self.order]
 
-    def losses_of(self, u: Floats) -> Floats:
+    def losses_of(self, u: Floats | Moving) -> Floats:
         """A comparator's hinge loss, ℓ*."""
         return hinge(self.margins_of(u))
 
@@ -135,6 +160,22 @@ class Run:
             self._remembered[key] = compute()
         return cast(T, self._remembered[key])
 
+    def again(self, examples: Integers | None = None, *, seed: int | None = None) -> Self:
+        """The run of a new learner, without its weights: on these examples in this order, or with this seed."""
+        order = self.order if examples is None else np.asarray(examples, np.intp)
+        scores, margins = self._source().play(order, seed)
+        importance = self.importance[order]
+        return replace(self, scores=scores, margins=margins, importance=importance, path=None, chosen_order=order)
+
+    def new_learner(self) -> OnlineLearner:
+        """An untrained copy of the learner, which takes the labels as `labels` has them."""
+        return self._source().make()
+
+    def _source(self) -> Source:
+        if self.source is None:
+            raise NotApplicable(f"it needs to run the learner again, which cannot be done for {self.kind} learners")
+        return self.source
+
     @cached_property
     def step_size(self) -> float:
         """The constant η of an additive rule: as its first move shows it, else as it is stated or probed."""
@@ -150,8 +191,9 @@ class Run:
 
     @property
     def weights(self) -> Path:
-        """The path, for an audit, which runs only if there is one."""
-        assert self.path is not None
+        """The weights before and after each audited round: `dots(u)`, `squares` and `approach(u)`."""
+        if self.path is None:
+            raise NotApplicable("it needs the weights, which are read only for an audit, or if `reads_weights` is set")
         return self.path
 
     @cached_property

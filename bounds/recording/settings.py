@@ -9,14 +9,17 @@ from numpy.typing import ArrayLike
 from bounds.inputs import GivenLabels, GivenRows
 
 RECORDER_SETTINGS = (
-    "budget", "classes", "constant", "epsilon", "fit_intercept", "kernel", "link", "n_features", "rate", "regression",
-    "threshold", "ties",
+    "budget", "classes", "constant", "epsilon", "fit_intercept", "kernel", "link", "n_features", "radius", "rate",
+    "regression", "threshold", "ties",
 )  # fmt: skip
 """The settings that say how to run and read any learner. Each theorem names its own further ones."""
 
 
 class NotApplicable(Exception):
-    """A theorem's assumptions are not met. The message says which."""
+    """A theorem's assumptions are not met. The reason says which."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Request:
     audit: bool = True
     keywords: Mapping[str, object] = field(default_factory=dict)
     """The user's claims about the learner."""
+    has_additive_steps: bool = True
+    """Whether the rule is w ← keep·w + gain·z, which is quicker to follow under another library's kernel."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 import onlinelin as ol
 from bounds import catalog
-from bounds.checking import examine, require_known_settings
+from bounds.checking import examine, require_known_settings, with_implied
 from bounds.geometry.rows import Floats, Integers, Rows, dense
 from bounds.geometry.sentences import Sentence
 from bounds.inputs import GivenLearner, new_learner
@@ -19,7 +19,7 @@ from bounds.result import Result, Verdict
 from bounds.search.schedule import LENGTH, SCALES, STREAMS, WIDTH, Extent, Schedule
 from bounds.search.shrinking import shrink
 from bounds.search.trial import Trial
-from bounds.theorem import Theorem
+from bounds.theorem import GivenTheorem, Theorem
 
 _MIXING_EPOCHS = 5
 
@@ -58,12 +58,14 @@ class Claim:
 
     @property
     def epochs(self) -> int:
-        return _MIXING_EPOCHS if "mixed" in self.theorem.kinds else 1
+        return _MIXING_EPOCHS if "mixed" in self.theorem.kinds else self.theorem.epochs
+
+    def request(self, trial: Trial) -> Request:
+        return Request(trial.X, trial.y, trial.weight, self.epochs, self.audit, self.keywords)
 
     def judge(self, trial: Trial) -> Result:
         """The verdict on one stream; with several classes, the gravest."""
-        request = Request(trial.X, trial.y, trial.weight, self.epochs, self.audit, self.keywords)
-        report = examine(self.learner, request, [self.theorem])
+        report = examine(self.learner, self.request(trial), [self.theorem])
         result = min(report.values(), key=lambda result: get_args(Verdict).index(result.verdict))
         if not report.can_be_audited:
             raise Inconclusive(f"{self.theorem.name} cannot be checked: {result.reason}")
@@ -71,13 +73,14 @@ class Claim:
 
     def trials(self, extent: Extent) -> Iterator[tuple[Trial, Result]]:
         """Each stream of a search, with its verdict."""
-        for trial in Schedule(self.learner, self.theorem, self.keywords, extent):
+        keywords = with_implied(self.keywords, new_learner(self.learner), [self.theorem])
+        for trial in Schedule(self.learner, self.theorem, keywords, extent):
             yield trial, self.judge(trial)
 
 
 def falsify(
     learner: GivenLearner,
-    theorem: str,
+    theorem: GivenTheorem,
     seed: int = 0,
     *,
     streams: int = STREAMS,
@@ -92,7 +95,7 @@ def falsify(
 
     Args:
         learner: A class or function that makes a fresh learner with `learn_one(x, y)` and `score_one(x)`.
-        theorem: Its name picks the rule to audit.
+        theorem: A name, which picks the rule to audit, or a `Theorem` of your own.
         seed: The same seed gives the same search.
         streams: How many to try.
         scales: The sizes of the rows, taken in turn.
@@ -114,21 +117,21 @@ def falsify(
             return _counterexample(claim, trial, result)
         if result.verdict != "holds":
             obstacle = result.reason
-        elif audit and not result.audited_rounds:
+        elif audit and claim.theorem.has_audit and not result.audited_rounds:
             obstacle = "no round could be audited; pass audit=False to check the bound alone"
         else:
             has_held = True
     if not has_held:
-        raise Inconclusive(f"{theorem} could not be checked on any stream: {obstacle}")
+        raise Inconclusive(f"{claim.theorem.name} could not be checked on any stream: {obstacle}")
     return None
 
 
-def assert_holds(learner: GivenLearner, theorem: str, seed: int = 0, **options: object) -> None:
+def assert_holds(learner: GivenLearner, theorem: GivenTheorem, seed: int = 0, **options: object) -> None:
     """For a test suite: raise AssertionError, with code to paste, if `falsify` finds a counterexample."""
     __tracebackhide__ = True
     found = falsify(learner, theorem, seed, **options)  # type: ignore[arg-type]
     if found is not None:
-        raise AssertionError(f"{_source(learner)} does not keep {theorem}:\n\n{found}")
+        raise AssertionError(f"{_source(learner)} does not keep {catalog.look_up(theorem).name}:\n\n{found}")
 
 
 def _counterexample(claim: Claim, trial: Trial, result: Result) -> Counterexample:
@@ -155,7 +158,8 @@ def _replay(claim: Claim, trial: Trial) -> str:
     options: dict[str, object] = {}
     if claim.epochs > 1:
         options["epochs"] = claim.epochs
-    options["theorems"] = claim.theorem.name
+    is_built_in = catalog.theorems().get(claim.theorem.name) is claim.theorem
+    options["theorems"] = claim.theorem.name if is_built_in else claim.theorem
     if not claim.audit:
         options["audit"] = False
     if trial.weight is not None:

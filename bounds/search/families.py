@@ -2,41 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
 from bounds import streams
+from bounds.draw import Draw
 from bounds.geometry.sentences import Sentence, Tagging
-from bounds.inputs import GivenLearner
-from bounds.recording.settings import Settings
 from bounds.streams import Stream
 
-T = TypeVar("T")
 Text = tuple[list[Sentence], list[Tagging]]
-
-
-@dataclass(frozen=True)
-class Draw:
-    """The size of one stream, and the source of its random choices."""
-
-    adversary: GivenLearner
-    """The learner that an adaptive stream plays against."""
-    settings: Settings
-    rng: np.random.Generator
-    width: int
-    length: int
-    scale: float
-    density: float = 1.0
-    """The share of a pool's values that are not zero."""
-    margin: float = 0.1
-    """The margin of a pool's unit rows."""
-
-    def seed(self) -> int:
-        return int(self.rng.integers(2**32))
-
-    def choose(self, *options: T) -> T:
-        return options[self.rng.integers(len(options))]
 
 
 @dataclass(frozen=True)

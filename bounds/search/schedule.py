@@ -9,12 +9,13 @@ from scipy import sparse
 
 import onlinelin as ol
 from bounds import streams
+from bounds.draw import Draw
 from bounds.geometry.rows import dense
-from bounds.inputs import GivenLearner, new_learner
+from bounds.inputs import GivenLearner, Model, as_matrix, new_learner
 from bounds.recording.path import MAX_AUDITED_ROUNDS
 from bounds.recording.probing import takes_importance
 from bounds.recording.settings import Settings
-from bounds.search.families import FAMILIES, Draw
+from bounds.search.families import FAMILIES
 from bounds.search.trial import Trial
 from bounds.theorem import Theorem
 
@@ -55,24 +56,28 @@ class Schedule:
     """Iterating gives the streams of one search, or a few less if an adversary overflows."""
 
     def __init__(self, given: GivenLearner, theorem: Theorem, keywords: Mapping[str, object], extent: Extent) -> None:
+        if theorem.inputs not in FAMILIES:
+            raise ol.ParameterError(f"inputs must be one of {', '.join(map(repr, FAMILIES))}, not {theorem.inputs!r}")
         learner = new_learner(given)
+        self._theorem = theorem
         self._extent = extent
         self._inputs = theorem.inputs
         self._family = FAMILIES[theorem.inputs]
         self._rng = np.random.default_rng(extent.seed)
 
         rule = learner.learner if isinstance(learner, ol.features.Pipeline) else learner
-        self._has_many_classes = isinstance(rule, ol.Multiclass | ol.OneVsRest)
+        self._has_many_classes = _takes_many_classes(rule)
         self._is_joint = isinstance(rule, ol.Multiclass)
         if isinstance(rule, ol.Multiclass | ol.OneVsRest):
             rule = rule.learner
         self._settings = Settings(rule, keywords)
-        self._is_regression = isinstance(rule, ol.Regressor) or self._settings.flag("regression")
+        is_our_regressor = isinstance(rule, ol.Model) and rule.task == "regression"
+        self._is_regression = is_our_regressor or self._settings.flag("regression")
         self._fixed_width = int(self._settings.number("n_features", 0))
         self._takes_sparse = isinstance(learner, ol.Learner)
         self._is_weighted = extent.weighted and theorem.covers_importance and takes_importance(learner)
         has_signed_score = hasattr(learner, "score_one") and not (self._is_regression or self._has_many_classes)
-        self._adversary = given if has_signed_score else ol.Perceptron
+        self._adversary = given if has_signed_score and not isinstance(rule, ol.Committee) else ol.Perceptron
 
     def __iter__(self) -> Iterator[Trial]:
         n_short = self._extent.streams - self._extent.n_large
@@ -94,6 +99,21 @@ class Schedule:
         width = int(np.exp(self._rng.uniform(0, np.log(4 + 60 * reach))))
         length = int(np.exp(self._rng.uniform(np.log(3), np.log(12 + 300 * reach))))
         draw = self._draw(number, width, length)
+        trial = self._own(draw)
+        if trial is None:
+            trial = self._varied(number, draw)
+        return self._with_weights(trial) if number % 5 == 2 else trial
+
+    def _own(self, draw: Draw) -> Trial | None:
+        """The theorem's own stream, if it makes any. Its rows and labels are left as they are."""
+        stream = self._theorem.stream(draw)
+        if stream is None:
+            return None
+        X, y = stream
+        labels = np.asarray(y)
+        return Trial(as_matrix(X) if len(labels) else np.zeros((0, 0)), labels)
+
+    def _varied(self, number: int, draw: Draw) -> Trial:
         can_spiral = self._inputs in ("any", "separable", "unit") and self._fixed_width in (0, 3)
         if number % 50 == 3 and can_spiral and self._extent.width >= 3:
             margin = draw.choose(1 / 2, 1 / 4, 1 / 8)
@@ -105,11 +125,7 @@ class Schedule:
         if number % 11 == 5:
             trial = self._with_zero_rows(trial)
         trial = self._labelled(trial, draw)
-        if number % 4 == 1:
-            trial = self._as_sparse(trial)
-        if number % 5 == 2:
-            trial = self._with_weights(trial)
-        return trial
+        return self._as_sparse(trial) if number % 4 == 1 else trial
 
     def _large(self, number: int) -> Trial:
         """A pool of hard examples, in an order that brings out one kind of fault."""
@@ -120,6 +136,9 @@ class Schedule:
             draw = replace(draw, width=self._fixed_width or min(6, draw.width), margin=0.5 / math.sqrt(length))
         elif shape == "late":
             draw = replace(draw, density=min(1.0, 10 / draw.width))
+        own = self._own(replace(draw, length=length) if shape == "thin" else draw)
+        if own is not None:
+            return own
         pool = self._labelled(Trial(*self._family.pool(draw)), draw)
 
         rounds = np.arange(len(pool))
@@ -176,3 +195,11 @@ class Schedule:
         if self._is_joint:
             return len(np.unique(np.asarray(trial.y))) > 1
         return len(trial) > 0
+
+
+def _takes_many_classes(learner: Model) -> bool:
+    if isinstance(learner, ol.features.Pipeline):
+        return _takes_many_classes(learner.learner)
+    if isinstance(learner, ol.Committee):
+        return any(map(_takes_many_classes, learner.members))
+    return isinstance(learner, ol.Multiclass | ol.OneVsRest | ol.AnyClasses)
