@@ -1,6 +1,6 @@
 """Run every theorem against each of its learners over many seeds, at scales from 1e-6 to 1e6.
 
-    python scripts/false_alarms.py [SEEDS] [FIRST_SEED]
+    python scripts/false_alarms.py [SEEDS] [FIRST_SEED] [THEOREM ...]
 
 Each learner runs as itself. Each classifier and regressor also runs as another library's would, showing only its
 scores, and those that update on mistakes alone do so under all three tie rules. The learners are right, so each
@@ -9,13 +9,13 @@ violation that this prints is a false alarm, as is any that is found not to be l
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 import onlinelin as ol
-from bounds.catalog import theorems
+from bounds.catalog import look_up_all, theorems
 from bounds.inputs import GivenLearner, Model
 from bounds.search.falsification import Claim, Inconclusive
 from bounds.search.schedule import Extent
@@ -30,10 +30,13 @@ SEEDS_PER_LARGE_SEARCH = 8
 class Outsider:
     """One of our learners, with its parameters but not its weights. It skips a tie that it guesses rightly."""
 
-    def __init__(self, learner: ol.Learner, ties: str) -> None:
+    def __init__(self, learner: ol.Learner, ties: str, seed: int | None = None) -> None:
         vars(self).update(learner.parameters, fit_intercept=learner.fit_intercept)
         self.regression = isinstance(learner, ol.Regressor)
-        self._model = learner.fresh() if self.regression else learner.fresh(classes=(-1, 1))
+        changes: dict[str, object] = {} if self.regression else {"classes": (-1, 1)}
+        if seed is not None and "seed" in learner.parameters:
+            changes["seed"] = seed
+        self._model = learner.fresh(**changes)
         self._guess = GUESS_ON_A_TIE[ties]
         if hasattr(learner, "general_form"):
             self.general_form = learner.general_form
@@ -52,9 +55,10 @@ class Outsider:
 def updates_on_mistakes_alone(learner: Model) -> bool:
     if isinstance(learner, ol.Perceptron):
         return not learner.margin
-    if isinstance(learner, ol.ROMMA):
+    if isinstance(learner, ol.ROMMA | ol.Projectron):
         return not learner.aggressive
-    return isinstance(learner, ol.KernelPerceptron | ol.SecondOrderPerceptron) or hasattr(learner, "general_form")
+    kinds = ol.KernelPerceptron | ol.SecondOrderPerceptron | ol.ShiftingPerceptron | ol.Forgetron
+    return isinstance(learner, kinds) or hasattr(learner, "general_form")
 
 
 def forms(learner: Model) -> Iterator[tuple[str, GivenLearner]]:
@@ -78,10 +82,11 @@ def verdicts(theorem: Theorem, learner: GivenLearner, seed: int, turn: int) -> I
         yield "violated", str(error)
 
 
-def main(n_seeds: int = 22, first_seed: int = 0) -> bool:
+def main(n_seeds: int = 22, first_seed: int = 0, names: Sequence[str] = ()) -> bool:
     """Print each false alarm and then the counts, and say whether there was any."""
     counts: dict[str, Counter[str]] = {}
-    cases = [(theorem, learner) for theorem in theorems().values() for learner in theorem.learners()]
+    chosen = look_up_all(names or theorems())
+    cases = [(theorem, learner) for theorem in chosen for learner in theorem.learners()]
     for seed in range(first_seed, first_seed + n_seeds):
         for number, (theorem, learner) in enumerate(cases):
             for form, given in forms(learner):
@@ -95,4 +100,4 @@ def main(n_seeds: int = 22, first_seed: int = 0) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*map(int, sys.argv[1:3]), names=sys.argv[3:]))

@@ -9,17 +9,17 @@ import bounds
 import onlinelin as ol
 from bounds.catalog import theorems
 from bounds.checking import record
+from bounds.comparators import Moving
 from bounds.judge import SCORES_FOLLOW_WEIGHTS
 from bounds.recording.settings import RECORDER_SETTINGS, Request, Settings
 from bounds.search.falsification import Claim
 from bounds.search.schedule import Extent
-from bounds.theorem import Theorem
 from tests.bounds import outside
-from tests.bounds.theorems.by_hand import PINS
+from tests.bounds.theorems import by_hand, by_hand_drift, by_hand_regret
 
 pytestmark = pytest.mark.xdist_group("bounds")
+PINS = by_hand.PINS | by_hand_drift.PINS | by_hand_regret.PINS
 every_theorem = pytest.mark.parametrize("name", theorems())
-NO_CASE = Theorem.tight
 # Enough for one long and one wide stream, but short ones.
 QUICK = {"streams": 24, "length": 300, "width": 40}
 
@@ -27,10 +27,12 @@ QUICK = {"streams": 24, "length": 300, "width": 40}
 class Idle(outside.Hidden):
     """It has the parameters and the first weights of one of our learners, and never learns."""
 
-    def __init__(self, learner):
+    def __init__(self, learner, seed=0):
         super().__init__(learner.fresh(), **learner.parameters | {"fit_intercept": learner.fit_intercept})
         if hasattr(learner, "general_form"):
             self.general_form = learner.general_form
+        if isinstance(learner, ol.StrategicPerceptron):  # its agents must see them
+            self.weights = None
 
     def learn_one(self, x, y):
         pass
@@ -41,7 +43,14 @@ class IdleTagger(ol.StructuredPerceptron):
         return super().learn_many(X, y, weight=0.0)
 
 
+class IdleCommittee(ol.Committee):
+    def learn_many(self, X, y, **options):
+        return super().learn_many(X, y, weight=0.0, **options)
+
+
 def never_learning(learner):
+    if isinstance(learner, ol.Committee):
+        return IdleCommittee(learner.members)
     if isinstance(learner, bounds.Mixed):
         return bounds.Mixed(outside.AlwaysPasses())
     if isinstance(learner, ol.StructuredPerceptron):
@@ -53,13 +62,21 @@ def run_of(pin, audit=True):
     return record(pin.learner, Request(*pin.stream, pin.weight, audit=audit))
 
 
+def comparator_of(pin, run):
+    if callable(pin.u):
+        return pin.u(run)
+    return pin.u if isinstance(pin.u, Moving) else np.array(pin.u, float)
+
+
 @every_theorem
 @pytest.mark.parametrize("audit", [True, False], ids=["audited", "unaudited"])
 def test_both_sides_are_as_worked_by_hand(name, audit):
     for pin in PINS[name]:
-        sides = theorems()[name].sides(run_of(pin, audit), np.array(pin.u, float))
+        run = run_of(pin, audit)
+        with np.errstate(all="ignore"):
+            sides = theorems()[name].sides(run, comparator_of(pin, run))
         assert pin.observed > 0
-        assert sides.observed[-1] == pytest.approx(pin.observed, rel=pin.precision)
+        assert np.ravel(sides.observed)[-1] == pytest.approx(pin.observed, rel=pin.precision)
         assert np.ravel(sides.bound)[-1] == pytest.approx(pin.bound, rel=pin.precision)
 
 
@@ -69,7 +86,7 @@ def test_each_step_of_the_audit_is_as_worked_by_hand(name):
     for pin in PINS[name]:
         run = run_of(pin)
         with np.errstate(all="ignore"):
-            steps = list(theorems()[name].audit(run, np.array(pin.u, float)))
+            steps = list(theorems()[name].audit(run, comparator_of(pin, run)))
         for number, expected in pin.steps.items():
             found = np.array([np.broadcast_arrays(s.left, s.right, s.where, run.margins)[:3] for s in steps])
             assert found[:, :2, number - 1] == pytest.approx(np.array(expected), rel=pin.precision, abs=1e-12)
@@ -95,7 +112,7 @@ def test_our_learners_raise_no_alarm_at_any_scale(name):
     bounds.assert_holds(theorems()[name].learners()[0], name, seed=1, scales=(1.0, 1e-6, 1.0, 1e6), **QUICK)
 
 
-@pytest.mark.parametrize("name", [name for name, theorem in theorems().items() if type(theorem).tight is not NO_CASE])
+@pytest.mark.parametrize("name", [name for name, theorem in theorems().items() if theorem.tight()])
 def test_a_tight_bound_is_attained(name):
     result = bounds.check(*theorems()[name].tight(), theorems=name)[name]
     assert result.verdict != "violated"
@@ -156,6 +173,21 @@ def test_a_theorem_names_each_setting_that_it_reads(name, monkeypatch):
         ("second-order", ol.SecondOrderPerceptron(covariance="full"), {"a": 1.1}),
         ("arow", ol.AROW(), {"covariance": "full"}),
         ("collins", ol.StructuredPerceptron(update="hinge", epsilon=50), {"update": "perceptron"}),
+        ("pa1-regression", ol.PassiveAggressiveRegressor(C=0.55), {"C": 0.5}),
+        ("accelerated", ol.AcceleratedPerceptron(8.5, fit_intercept=False), {"rho": 8}),
+        ("strategic", ol.StrategicPerceptron(0.0), {"reach": 0.5}),
+        ("tracking", ol.ShiftingPerceptron(1.1), {"decay": 1}),
+        ("tracking-regret", ol.SGD(rate=0.5, radius=1.1), {"radius": 1}),
+        ("projected-perceptron", ol.SGD("perceptron", 0.5, radius=4.0), {"rate": 0.45}),
+        ("random-budget", ol.KernelPerceptron(budget=11), {"budget": 12}),
+        ("forgetron", ol.Forgetron(ol.kernels.RBF(0.3), 9), {"budget": 8}),
+        ("projectron", ol.Projectron(ol.kernels.RBF(0.3), 1.0), {"tolerance": 0.01}),
+        ("weighted-majority", ol.WeightedMajority(0.9), {"beta": 0.5}),
+        ("hedge", ol.Hedge(0.5, 0.021), {"share": 0.02}),
+        ("ftrl", ol.FTRL(l1=0.01), {"l1": 0}),
+        ("adagrad", ol.SGD("hinge", 0.51, "adagrad"), {"rate": 0.5}),
+        ("least-squares", ol.KalmanRegressor(variance=1.01), {"variance": 1}),
+        ("exponentiated-gradient", ol.ExponentiatedGradient(0.021, 3.0), {"rate": 0.02}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
