@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import singledispatch
 
 import numpy as np
 
@@ -61,6 +62,7 @@ def svm(run: Run, C: float, *, squared: bool = False) -> Floats:
     return run.problem.svm(C * run.epochs, squared=squared)
 
 
+@singledispatch  # the prover has its own
 def moving(run: Run, cost: Callable[[Moving], float], radius: float = math.inf) -> Moving:
     """The check's `targets=`, or else the cheapest of a fixed u and of SVMs on blocks of rounds; within `radius`."""
     if "targets" in run.settings.keywords:

@@ -77,6 +77,8 @@ class Theorem(Generic[U]):
     """Whether a right rule can overflow on ordinary rows, as one does whose rate is too large."""
     seeds: ClassVar[int] = 0
     """If not 0, the bound is on the mean of `observed` over `rerun`s, of which a check makes at most this many."""
+    holds_for_every_u: ClassVar[bool] = False
+    """Whether `comparator` only picks a good fixed vector, so that `prove` may skip it."""
     rank: ClassVar[float] = math.inf
     """Its place among the built-in theorems."""
 
@@ -86,6 +88,10 @@ class Theorem(Generic[U]):
     @property
     def has_audit(self) -> bool:
         return type(self).audit is not Theorem.audit
+
+    @property
+    def has_invariants(self) -> bool:
+        return type(self).invariants is not Theorem.invariants
 
     @property
     def reads_weights(self) -> bool:
@@ -125,6 +131,14 @@ class Theorem(Generic[U]):
 
     def audit_scores(self, run: Run, u: U) -> Iterator[ProofStep]:
         """What is checked in their place when there are no weights, if the bound alone says too little."""
+        return iter(())
+
+    def lemmas(self, run: Run, u: U) -> Iterator[ProofStep]:
+        """For `prove`: steps about one round that are shown before the audit's, to help the solver."""
+        return iter(())
+
+    def invariants(self, run: Run, u: U) -> Iterator[ProofStep]:
+        """For `prove`: what holds at the start and after every round, and gives the bound."""
         return iter(())
 
     def rerun(self, run: Run, seed: int) -> Run:

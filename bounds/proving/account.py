@@ -76,7 +76,9 @@ class Account:
         stated = [each for premise in self._statement.premises for each in terms.conjuncts(premise)]
         premises = [self._show(each) for each in stated]
         weighted = " with importance weights c" if self._induction.is_weighted else ""
-        yield f"any stream{weighted}, and any u" + (" with " + ", ".join(premises) if premises else "")
+        moving = ", which may move," if self._statement.u_moves else ""
+        given = f"any stream{weighted}, and any u{moving}"
+        yield f"{given} with {', '.join(premises)}" if premises else given.removesuffix(",")
         if parts.has_kernel:
             yield "a kernel that is positive semidefinite"
         if parts.kind == "multiclass":

@@ -94,9 +94,9 @@ class Chain:
         statement = self._statement
         invariants = [claim.mapped(induction.before) for claim in statement.invariants]
         held = [*self._proved_guesses(), *(claim.condition for claim in invariants)]
-        facts = [*induction.facts_of_round(), *held]
+        facts = [*induction.facts_of_round(), *map(induction.carried, held)]
         steps = [claim.mapped(induction.after) for claim in statement.of_each_round]
-        outcomes = self._outcomes_given([*facts, *(step.condition for step in steps)])
+        outcomes = self._outcomes_given(facts, [step.condition for step in steps])
 
         for branch in induction.branches:
             if isinstance(stop := branch.answer, Stop):
@@ -148,18 +148,24 @@ class Chain:
                 proved.append(before)
         return proved
 
-    def _outcomes_given(self, facts: list[Term]) -> list[Outcome]:
+    def _outcomes_given(self, facts: list[Term], steps: list[Term]) -> list[Outcome]:
         """The rule's outcomes. If the steps imply that a limit does not act, they are to be shown without it."""
         if any(fact.unknowns & self._results for fact in self._induction.facts_of_round()):
             return self._outcomes  # such a fact is about the weights after the limit
         outcomes = []
         for branch in self._induction.branches:
-            is_idle = False
-            if isinstance(move := branch.answer, Move) and move.limit is not None:
-                beyond = [*branch.conditions, move.limit**2 < symbols.NEW_WW]
-                is_idle = self._solver.decide([*facts, *symbols.geometry_of_result()], beyond).verdict == "impossible"
-            outcomes += self._induction.outcomes(branch, is_idle)
+            outcomes += self._induction.outcomes(branch, self._is_limit_idle(branch, facts, steps))
         return outcomes
+
+    def _is_limit_idle(self, branch: Branch, facts: list[Term], steps: list[Term]) -> bool:
+        """Whether the steps keep w′ within the limit, and the limit is not seen to be the cause of that."""
+        if not isinstance(move := branch.answer, Move) or move.limit is None:
+            return False
+        beyond = [*branch.conditions, move.limit**2 < symbols.NEW_WW]
+        if self._solver.decide([*facts, *steps, *symbols.geometry_of_result()], beyond).verdict != "impossible":
+            return False
+        unlimited = symbols.after_step(move.keep, move.gain)
+        return self._solver.decide(facts, [terms.substitute(each, unlimited) for each in beyond]).verdict != "possible"
 
     def _is_shown(self, goal: Goal, attempt: int) -> bool:
         condition = goal.claim.condition

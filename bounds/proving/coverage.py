@@ -37,6 +37,7 @@ COVERAGE: dict[str, list[Covered]] = {
     "pa-equal-norms": _passive_aggressive("PA"),
     "pa1": _passive_aggressive("PA-I", "C", regresses=False),
     "pa2": _passive_aggressive("PA-II", "C"),
+    "pa1-regression": [Covered(ol.PassiveAggressiveRegressor(), ("C", "epsilon"))],
     "romma": [
         Covered(ol.ROMMA()),
         Covered(ol.ROMMA(aggressive=True)),
@@ -57,4 +58,10 @@ COVERAGE: dict[str, list[Covered]] = {
         Covered(ol.Pegasos(project=True), ("l2",)),
         Covered(ol.Multiclass(ol.Pegasos()), ("l2",)),
     ],
+    "tracking": _PERCEPTRONS,
+    "tracking-regret": [
+        Covered(ol.SGD("hinge", 0.1, radius=1.0), ("rate", "radius")),
+        Covered(ol.SGDRegressor("squared", 0.1, radius=1.0), ("rate", "radius")),
+    ],
+    "projected-perceptron": [Covered(ol.SGD("perceptron", 0.1, radius=1.0), ("rate", "radius"))],
 }

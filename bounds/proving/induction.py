@@ -39,6 +39,7 @@ class Induction:
         self._subject = subject
         self._importance = importance
         self.is_weighted = importance is not ONE
+        self._u_moves = statement.u_moves
         self._solver = solver
         self._variables: dict[Term, Term] = {}
         self._after: dict[Term, Term] = {}
@@ -83,6 +84,12 @@ class Induction:
             raise Unsupported("an invariant or a bound may read one round's values only within a sum or a maximum")
         return terms.substitute(of_state, {NEW_WW: WW, NEW_UW: UW} | {new: old for old, new in self._declared.values()})
 
+    def carried(self, fact: Term) -> Term:
+        """What a fact about the state says in the next round, by which time u may have moved."""
+        if not self._u_moves:
+            return fact
+        return terms.substitute(fact, {symbols.UU: symbols.OLD_UU, UW: symbols.OLD_UW})
+
     def at_start(self, term: Term) -> Term:
         """The value of a term about the state, before any round."""
         starts = {self._declared[name][0]: start for name, start in self._subject.starts.items()}
@@ -108,6 +115,8 @@ class Induction:
     def facts_of_row(self) -> list[Term]:
         """Those facts of a round that owe nothing to the way in which sums and maxima are modelled."""
         facts = [*self.premises, *symbols.geometry_of_state(), *symbols.geometry_of_round(), self._importance >= 0]
+        if self._u_moves:
+            facts += symbols.geometry_of_shift()
         if symbols.TARGET in self._stated and self._subject.parts.kind == "binary":
             facts.append((symbols.TARGET**2).equals(1))
         if symbols.WORST_UZ in self._stated:

@@ -19,7 +19,7 @@ from bounds.proving.rule.parameters import ForEvery, intervals_of
 from bounds.proving.rule.subject import Subject
 from bounds.proving.statement import reading, symbols
 from bounds.proving.witness import Hunt
-from bounds.theorem import Theorem
+from bounds.theorem import GivenTheorem, Theorem
 from onlinelin.features import Pipeline
 
 _RECORDER_CLAIMS = ("epsilon", "rate")
@@ -28,7 +28,7 @@ _RECORDER_CLAIMS = ("epsilon", "rate")
 
 def prove(
     learner: GivenLearner,
-    theorem: str | Theorem,
+    theorem: GivenTheorem,
     *,
     for_every: ForEvery = (),
     weighted: bool = True,
@@ -48,7 +48,7 @@ def prove(
 
     It needs the `prove` extra.
     """
-    chosen = theorem if isinstance(theorem, Theorem) else catalog.look_up(theorem)
+    chosen = catalog.look_up(theorem)
     if not (isinstance(seconds, numbers.Real) and seconds > 0):
         raise ol.ParameterError(f"seconds must be a positive number, not {seconds!r}")
     for name in settings:
@@ -60,14 +60,14 @@ def prove(
         model = model.learner  # type: ignore[union-attr]
     intervals = intervals_of(for_every, model.learner if isinstance(model, ol.Multiclass) else model)
 
-    blank = Proof("unknown", title, chosen.name, inequality=getattr(chosen, "inequality", ""))
+    blank = Proof("unknown", title, chosen.name, inequality=chosen.inequality)
     try:
         subject = Subject(model, intervals)
         blank = replace(blank, scope=account.scope(subject))
         assert isinstance(model, ol.Learner)
         if subject.parts.kind not in chosen.kinds:
             raise Unsupported(f"it is not stated for {subject.parts.kind} learners")
-        if getattr(chosen, "seeds", 0):
+        if chosen.seeds:
             raise Unsupported("a bound in expectation is not modelled")
         is_weighted = weighted and chosen.covers_importance and model.takes_weights
         return _Attempt(model, subject, chosen, is_weighted, settings, Solver(seconds), blank).verdict()
@@ -79,7 +79,7 @@ def prove(
         return replace(blank, reason="its formulas are too deep")
 
 
-def assert_proved(learner: GivenLearner, theorem: str | Theorem, **options: object) -> None:
+def assert_proved(learner: GivenLearner, theorem: GivenTheorem, **options: object) -> None:
     """For a test suite: raise AssertionError, with the page that explains why, unless `prove` says "proved"."""
     __tracebackhide__ = True
     proof = prove(learner, theorem, **options)  # type: ignore[arg-type]
@@ -111,7 +111,7 @@ class _Attempt:
     def verdict(self) -> Proof:
         """A theorem with no invariants of its own may borrow those of any other: they are proved all the same."""
         proof = self._with_invariants_of(self.theorem)
-        if proof or hasattr(self.theorem, "invariants") or proof.stage != "bound":
+        if proof or self.theorem.has_invariants or proof.stage != "bound":
             return proof
         for name in COVERAGE:
             try:

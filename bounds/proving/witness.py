@@ -12,7 +12,7 @@ from bounds.proving.algebra.terms import Term
 from bounds.proving.chain import Failure
 from bounds.proving.statement.symbols import WW, ZZ
 from bounds.search.falsification import Counterexample, falsify
-from bounds.theorem import Theorem
+from bounds.theorem import GivenTheorem, Theorem
 
 _STREAMS = 60
 _LENGTH = 300
@@ -39,7 +39,7 @@ class Hunt:
             return None
 
     @property
-    def _given_theorem(self) -> Any:
+    def _given_theorem(self) -> GivenTheorem:
         return self.theorem.name if self.theorem in catalog.theorems().values() else self.theorem
 
     def _at_scale(self, failure: Failure) -> Counterexample | None:

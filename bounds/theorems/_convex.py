@@ -32,10 +32,40 @@ def slope_of(run: Run, default: str | None = None) -> Loss:
     return _with_parameters(run, slopes[given])
 
 
-def steepest(loss: Loss, at: Floats) -> Floats:
-    """The larger of the secants to either side, which no subgradient of a convex loss exceeds."""
+def secants(loss: Loss, at: Floats) -> tuple[Floats, Floats]:
+    """The slopes to either side, between which every subgradient of a convex loss lies."""
     h = 2.0**-16 * np.maximum(1, np.abs(at))
-    return np.maximum(np.abs(loss(at) - loss(at - h)), np.abs(loss(at + h) - loss(at))) / h
+    return (loss(at) - loss(at - h)) / h, (loss(at + h) - loss(at)) / h
+
+
+def steepest(loss: Loss, at: Floats) -> Floats:
+    """A size that no subgradient exceeds."""
+    left, right = secants(loss, at)
+    return np.maximum(np.abs(left), np.abs(right))
+
+
+def own_terms(run: Run) -> tuple[Floats, Floats]:
+    """The learner's f and ‖g‖² for each round, with its importance counted.
+
+    Only the loss's values are used. The derivatives that the learner follows are what is being checked.
+    """
+
+    def compute() -> tuple[Floats, Floats]:
+        loss = loss_of(run)
+        at = own_arguments(run)
+        return run.importance * loss(at), (run.importance * steepest(loss, at)) ** 2 * run.squared
+
+    return run.remember("own loss and gradient", compute)
+
+
+def losses_of(run: Run, u: Floats | Moving) -> Floats:
+    """A comparator's f for each round, likewise."""
+    return run.importance * loss_of(run)(arguments(run, u))
+
+
+def allowed(run: Run, u: Floats | Moving, rate: float) -> Floats:
+    """Σf(u) + ηΣ‖g‖²/2 over each prefix."""
+    return np.cumsum(losses_of(run, u) + rate / 2 * own_terms(run)[1])
 
 
 def own_arguments(run: Run) -> Floats:

@@ -14,7 +14,7 @@ from bounds.inputs import Model
 from bounds.recording.run import Run
 from bounds.recording.settings import NotApplicable
 from bounds.theorem import ProofStep, Theorem, require_weights
-from bounds.theorems._passive_aggressive import approach, total_approach
+from bounds.theorems._passive_aggressive import total_approach
 from bounds.theorems._perceptron import is_perceptron
 
 _MAX_CELLS = 5e8  # mistakes × features, for the links that need all weights at each mistake
@@ -186,11 +186,11 @@ class PerceptronReplay(Replay):
         return np.cumsum(self.divergences), 0.0
 
     def progress(self, u: Floats) -> tuple[Floats, Floats]:
-        delta, size = approach(self.run, u)
+        delta, size = self.run.weights.approach(u)
         return delta / 2, size
 
 
-class GeneralTheorem(Theorem):
+class GeneralTheorem(Theorem[Floats]):
     assumptions = "any stream, link and threshold r; θ starts at 0"
     covers_importance = True
     may_overflow = True

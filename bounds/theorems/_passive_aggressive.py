@@ -7,25 +7,19 @@ import numpy as np
 
 import onlinelin as ol
 from bounds import streams
+from bounds.geometry.moving import Moving
 from bounds.geometry.rows import Floats
 from bounds.inputs import Model
 from bounds.recording.run import Kind, Run
 from bounds.theorem import Case, ProofStep, Theorem
 
 
-def approach(run: Run, u: Floats) -> tuple[Floats, Floats]:
-    """Δ = ‖w − u‖² − ‖w′ − u‖² for each round, and the size of the terms that cancel in it."""
-    old_dot, new_dot = run.weights.dots(u)
-    old_square, new_square = run.weights.squares
-    return old_square - new_square + 2 * (new_dot - old_dot), old_square + new_square + u @ u
-
-
-def total_approach(run: Run, u: Floats) -> Floats:
-    """The sum of Δ over each prefix, which is ‖u‖² − ‖w − u‖²."""
+def total_approach(run: Run, u: Floats | Moving) -> Floats:
+    """‖u‖² − ‖w − u‖² after each round. For a fixed u, it is the sum of Δ = ‖w − u‖² − ‖w′ − u‖²."""
     return 2 * run.weights.dots(u)[1] - run.weights.squares[1]
 
 
-class PassiveAggressiveTheorem(Theorem):
+class PassiveAggressiveTheorem(Theorem[Floats]):
     observed = "squared loss"
     kinds: ClassVar[tuple[Kind, ...]] = ("binary", "multiclass", "regression")
     variant: ClassVar[Literal["PA", "PA-I", "PA-II"]]
@@ -48,7 +42,7 @@ class PassiveAggressiveTheorem(Theorem):
         raise NotImplementedError
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
-        delta, size = approach(run, u)
+        delta, size = run.weights.approach(u)
         least = np.where(run.squared > 0, self.least_approach(run, u), 0.0)
         yield ProofStep(f"{self.least_approach_in_words} ≤ ‖w − u‖² − ‖w′ − u‖²", least, delta, size)
 

@@ -78,7 +78,7 @@ def is_perceptron(learner: Model) -> bool:
     return isinstance(learner, ol.KernelPerceptron)
 
 
-class PerceptronTheorem(Theorem):
+class PerceptronTheorem(Theorem[Floats]):
     kinds = ("binary", "multiclass")
     covers_importance = True
 

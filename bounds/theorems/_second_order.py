@@ -13,7 +13,7 @@ from bounds.recording.settings import NotApplicable
 from bounds.theorem import ProofStep, Sides, Theorem
 
 
-class SecondOrderTheorem(Theorem):
+class SecondOrderTheorem(Theorem[Floats]):
     has_additive_steps = False
     ridge_name: ClassVar[str]
     """The name of the learner's r."""

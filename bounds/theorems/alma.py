@@ -35,7 +35,7 @@ class _Updates(NamedTuple):
     """False from the first round on which no one could tell, from outside, whether k has risen."""
 
 
-class ALMA(Theorem):
+class ALMA(Theorem[Floats]):
     """The comparator is scaled so that 1/‖u‖_q is the margin γ."""
 
     name = "alma"

@@ -21,7 +21,7 @@ from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import growth, hinge_sides, progress
 
 
-class Collins(Theorem):
+class Collins(Theorem[Floats]):
     """The comparator has a column for each tag, and a row for each feature and then for each previous tag."""
 
     name = "collins"

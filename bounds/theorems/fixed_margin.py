@@ -11,7 +11,7 @@ from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import due, growth, hinge_sides, progress, summed_growth, summed_progress
 
 
-class FixedMargin(Theorem):
+class FixedMargin(Theorem[Floats]):
     name = "fixed-margin"
     rank = 1.7
     source = "Krauth and Mézard 1987"

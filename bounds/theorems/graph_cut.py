@@ -17,7 +17,7 @@ from bounds.theorem import ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import growth, progress
 
 
-class GraphCut(Theorem):
+class GraphCut(Theorem[Floats]):
     """The comparator labels each vertex with its commoner label, or with its neighbours' if it has none."""
 
     name = "graph-cut"

@@ -14,7 +14,7 @@ from bounds.recording.settings import NotApplicable
 from bounds.theorem import ProofStep, Sides, Theorem, require_weights
 
 
-class Littlestone(Theorem):
+class Littlestone(Theorem[Floats]):
     """The comparator marks the features of a consistent disjunction, found by greedy set cover."""
 
     name = "littlestone"

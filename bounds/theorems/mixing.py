@@ -13,7 +13,7 @@ from bounds.recording.run import Run
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 
 
-class Mixing(Theorem):
+class Mixing(Theorem[Floats]):
     name = "mixing"
     rank = 7
     source = "McDonald, Hall and Mann 2010"

@@ -14,7 +14,7 @@ from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._romma import CEILING, fired
 
 
-class NoisyROMMA(Theorem):
+class NoisyROMMA(Theorem[Floats]):
     name = "noisy-romma"
     rank = 5.3
     source = "Li and Long's K + λI, with a repeated example taken as a new one"

@@ -15,7 +15,7 @@ from bounds.theorem import ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import due, progress
 
 
-class NormalisedMargin(Theorem):
+class NormalisedMargin(Theorem[Floats]):
     name = "normalised-margin"
     rank = 1.6
     source = "Blum's lecture notes"

@@ -20,7 +20,7 @@ from bounds.theorem import ProofStep, Sides, Theorem, require_weights
 from bounds.theorems._links import Replay, link_of
 
 
-class NormalizedWinnow(Theorem):
+class NormalizedWinnow(Theorem[Floats]):
     name = "normalized-winnow"
     rank = 3.2
     source = "From Gentile and Warmuth 1998"

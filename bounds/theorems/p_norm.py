@@ -17,7 +17,7 @@ from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._links import Replay, link_of
 
 
-class PNormBound(Theorem):
+class PNormBound(Theorem[Floats]):
     name = "p-norm"
     rank = 1.95
     source = "Grove, Littlestone and Schuurmans 2001; Gentile 2003"

@@ -13,6 +13,7 @@ from bounds.geometry.rows import Floats
 from bounds.inputs import Model
 from bounds.recording.run import Run
 from bounds.theorem import Case, ProofStep, Sides, Theorem
+from bounds.theorems._passive_aggressive import total_approach
 
 
 class PA1Regression(Theorem[Floats]):
@@ -44,6 +45,10 @@ class PA1Regression(Theorem[Floats]):
         delta, size = run.weights.approach(u)
         least = 2 * C * (_smoothed(run) - run.losses_of(u))
         yield ProofStep("2C(h − ℓ*) ≤ ‖w − u‖² − ‖w′ − u‖²", least, delta, size + C * _sizes(run))
+
+    def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
+        least = 2 * run.settings.number("C") * (run.total(_smoothed(run)) - run.total(run.losses_of(u)))
+        yield ProofStep("2C(Σh − L) ≤ ‖u‖² − ‖w − u‖²", least, total_approach(run, u))
 
     def tight(self) -> Case:
         return Case(

@@ -13,7 +13,7 @@ from bounds.recording.settings import NotApplicable
 from bounds.theorem import ProofStep, Sides, Theorem
 
 
-class Pegasos(Theorem):
+class Pegasos(Theorem[Floats]):
     name = "pegasos"
     rank = 6.5
     source = "Shalev-Shwartz, Singer and Srebro 2007"

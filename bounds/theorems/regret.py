@@ -1,34 +1,23 @@
 """Online gradient descent with a constant step, on a convex loss, loses little more than any comparator."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import optimize
 
 import onlinelin as ol
 from bounds import streams
-from bounds.geometry import losses
 from bounds.geometry.rows import Floats
 from bounds.inputs import Model
 from bounds.recording.run import Run
 from bounds.recording.settings import NotApplicable
 from bounds.theorem import Case, ProofStep, Sides, Theorem
+from bounds.theorems import _convex
 from bounds.theorems._descent import constant_rate
-from bounds.theorems._passive_aggressive import approach, total_approach
-
-Loss = Callable[[Floats], Floats]
+from bounds.theorems._passive_aggressive import total_approach
 
 
-class _Terms(NamedTuple):
-    """For each round, with its importance counted."""
-
-    own_losses: Floats
-    comparator_losses: Floats
-    squared_gradients: Floats
-
-
-class Regret(Theorem):
+class Regret(Theorem[Floats]):
     name = "regret"
     rank = 6.4
     source = "Zinkevich 2003"
@@ -53,7 +42,7 @@ class Regret(Theorem):
 
     def comparator(self, run: Run) -> Floats:
         C = constant_rate(run) * run.epochs
-        loss = _loss(run)
+        loss = _convex.loss_of(run)
         name = run.settings.get("loss")
         if run.kind == "multiclass" and name == "logistic":
             raise NotApplicable("it is checked only for losses of one margin, and softmax regression has several")
@@ -63,53 +52,29 @@ class Regret(Theorem):
 
     def sides(self, run: Run, u: Floats) -> Sides:
         rate = constant_rate(run)
-        terms = _terms(run, u)
-        bound = np.cumsum(terms.comparator_losses + rate / 2 * terms.squared_gradients) + u @ u / (2 * rate)
-        return Sides(np.cumsum(terms.own_losses), bound)
+        return Sides(np.cumsum(_convex.own_terms(run)[0]), _convex.allowed(run, u, rate) + u @ u / (2 * rate))
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
         rate = constant_rate(run)
-        terms = _terms(run, u)
-        delta, size = approach(run, u)
+        own, squared_gradients = _convex.own_terms(run)
+        delta, size = run.weights.approach(u)
         yield ProofStep(
             "f(w) ≤ f(u) + (‖w − u‖² − ‖w′ − u‖²)/(2η) + η‖g‖²/2",
-            terms.own_losses,
-            terms.comparator_losses + delta / (2 * rate) + rate / 2 * terms.squared_gradients,
+            own,
+            _convex.losses_of(run, u) + delta / (2 * rate) + rate / 2 * squared_gradients,
             size / rate + run.importance,
         )
 
     def invariants(self, run: Run, u: Floats) -> Iterator[ProofStep]:
         rate = constant_rate(run)
-        terms = _terms(run, u)
-        allowed = np.cumsum(terms.comparator_losses + rate / 2 * terms.squared_gradients)
         yield ProofStep(
             "Σf(w) ≤ Σf(u) + (‖u‖² − ‖w − u‖²)/(2η) + ηΣ‖g‖²/2",
-            np.cumsum(terms.own_losses),
-            allowed + total_approach(run, u) / (2 * rate),
+            np.cumsum(_convex.own_terms(run)[0]),
+            _convex.allowed(run, u, rate) + total_approach(run, u) / (2 * rate),
         )
 
     def tight(self) -> Case:
         return Case(ol.SGD(rate=0.5, fit_intercept=False), *streams.basis())
-
-
-def _loss(run: Run) -> Loss:
-    """Only the loss's values are used here. The derivatives that the learner follows are what is being checked."""
-    given = run.settings.get("loss")
-    if given is None:
-        raise NotApplicable("it needs the learner's loss; pass loss=, or give the learner that attribute")
-    loss = given if callable(given) else losses.CONVEX.get(str(given))
-    if loss is None:
-        raise NotApplicable(f"the {given} loss is not one that is known to be convex")
-    if not run.settings.has("loss_parameter"):
-        return loss
-    parameters = np.asarray(run.settings.get("loss_parameter"), float).reshape(-1)
-    return lambda at: loss(at, *parameters)
-
-
-def _slopes(loss: Loss, at: Floats) -> tuple[Floats, Floats]:
-    """Secants to either side, between which every subgradient of a convex loss lies."""
-    h = 2.0**-16 * np.maximum(1, np.abs(at))
-    return (loss(at) - loss(at - h)) / h, (loss(at + h) - loss(at)) / h
 
 
 def _arguments(run: Run, u: Floats) -> Floats:
@@ -120,24 +85,7 @@ def _arguments(run: Run, u: Floats) -> Floats:
     return problem.margins(u)
 
 
-def _terms(run: Run, u: Floats) -> _Terms:
-    loss = _loss(run)
-    if run.kind == "regression":
-        at = run.scores - run.labels
-        comparators_at = (run.problem.Z @ u)[run.order] - run.labels
-    else:
-        at = run.margins
-        comparators_at = run.margins_of(u)
-    left, right = _slopes(loss, at)
-    steepest = np.maximum(np.abs(left), np.abs(right))
-    return _Terms(
-        run.importance * loss(at),
-        run.importance * loss(comparators_at),
-        (run.importance * steepest) ** 2 * run.squared,
-    )
-
-
-def _minimiser(run: Run, loss: Loss, C: float) -> Floats:
+def _minimiser(run: Run, loss: _convex.Loss, C: float) -> Floats:
     """Nearly the u with the least Σf(u) + ‖u‖²/(2C)."""
     rows = run.problem.Z[: run.problem.n]
     unit = 1 / (run.problem.radius or 1.0)  # the solver works best on numbers near 1
@@ -145,7 +93,7 @@ def _minimiser(run: Run, loss: Loss, C: float) -> Floats:
     def objective(in_units: Floats) -> tuple[float, Floats]:
         u = unit * in_units
         at = _arguments(run, u)
-        gradient = np.mean(_slopes(loss, at), axis=0) @ rows + u / C
+        gradient = np.mean(_convex.secants(loss, at), axis=0) @ rows + u / C
         return loss(at).sum() + u @ u / (2 * C), unit * gradient
 
     start = np.zeros(run.problem.width)

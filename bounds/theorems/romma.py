@@ -17,7 +17,7 @@ from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._romma import CEILING, fired
 
 
-class ROMMA(Theorem):
+class ROMMA(Theorem[Floats]):
     name = "romma"
     rank = 5.1
     source = "Li and Long 1999, Theorem 3"

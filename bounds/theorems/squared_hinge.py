@@ -10,10 +10,10 @@ from bounds.recording.run import Run
 from bounds.recording.settings import NotApplicable
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._descent import constant_rate
-from bounds.theorems._passive_aggressive import approach, total_approach
+from bounds.theorems._passive_aggressive import total_approach
 
 
-class SquaredHinge(Theorem):
+class SquaredHinge(Theorem[Floats]):
     name = "squared-hinge"
     rank = 6.41
     source = "After Vaswani, Bach and Schmidt 2019, for every run rather than in expectation"
@@ -43,7 +43,7 @@ class SquaredHinge(Theorem):
 
     def audit(self, run: Run, u: Floats) -> Iterator[ProofStep]:
         rates = constant_rate(run) * run.importance
-        delta, size = approach(run, u)
+        delta, size = run.weights.approach(u)
         least = 4 * rates * run.losses**2 * (1 - rates * run.squared)
         yield ProofStep("4ηℓ²(1 − η‖x‖²) ≤ ‖w − u‖² − ‖w′ − u‖²", least, delta, size)
 

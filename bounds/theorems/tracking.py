@@ -13,7 +13,7 @@ from bounds.geometry.moving import Moving
 from bounds.inputs import Model
 from bounds.recording.run import Run
 from bounds.theorem import Case, ProofStep, Sides, Theorem
-from bounds.theorems._perceptron import is_perceptron
+from bounds.theorems._perceptron import is_perceptron, summed_growth
 
 
 class Tracking(Theorem[Moving]):
@@ -56,6 +56,16 @@ class Tracking(Theorem[Moving]):
         yield ProofStep(growth, after, keep**2 * before + step**2 * run.squared)
         most = run.step_size**2 * run.radius_squared * (count + 2 * decay) / (2 * decay + 1)
         yield ProofStep("‖w‖² ≤ η²R²(k + 2λ)/(2λ + 1) after k mistakes", after, most)
+
+    def invariants(self, run: Run, u: Moving) -> Iterator[ProofStep]:
+        """These hold for λ = 0."""
+        count = run.total(run.mistakes)
+        longest = run.step_size * np.sqrt(run.radius_squared * count)
+        dot = run.weights.dots(u)[1]
+        yield summed_growth(run, run.mistakes)
+        yield ProofStep("u·w ≤ ΓηR√M", dot, u.largest_norm * longest)
+        least = run.step_size * (count - run.total(run.losses_of(u))) - u.path_length * longest
+        yield ProofStep("η(M − L − PR√M) ≤ u·w", least, dot)
 
     def tight(self) -> Case:
         return Case(ol.ShiftingPerceptron(0, fit_intercept=False), *streams.basis())

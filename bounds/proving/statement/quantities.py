@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
+from typing import NoReturn
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -166,6 +167,36 @@ class Vector:
         if function is np.dot and len(arguments) == 2 and isinstance(arguments[0], Vector):
             return arguments[0] @ arguments[1]
         return _unsupported(f"np.{function.__name__} of u")
+
+
+@dataclass(frozen=True, eq=False)
+class MovingVector(Vector):
+    """A comparator that moves. Its variables stand for those of the typical round."""
+
+    longest: Term | None = None
+    """A limit on its norm."""
+
+    @property
+    def squares(self) -> Quantity:
+        return self._by_round(symbols.UU)
+
+    @property
+    def largest_norm(self) -> Quantity:
+        return self._by_round(terms.sqrt(symbols.peak(symbols.UU)))
+
+    @property
+    def path_length(self) -> Quantity:
+        return self._by_round(symbols.total(symbols.SHIFT))
+
+    def _by_round(self, term: Term) -> Quantity:
+        if self.base_squared is not symbols.UU:
+            raise Unsupported("a comparator that moves can be read only once it is returned")
+        return Quantity(term, is_array=True)
+
+    def _refuse(self, *arguments: object, **options: object) -> NoReturn:
+        raise Unsupported("a comparator that moves is not one vector")
+
+    any = __matmul__ = __mul__ = __rmul__ = __array_function__ = _refuse
 
 
 def quantity(value: object) -> Quantity:

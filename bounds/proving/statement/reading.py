@@ -9,7 +9,7 @@ from bounds.proving.algebra.solver import Solver
 from bounds.proving.algebra.terms import ONE, TRUE, Term, Unsupported
 from bounds.proving.rule.subject import Subject
 from bounds.proving.statement import symbols
-from bounds.proving.statement.quantities import Vector, quantity
+from bounds.proving.statement.quantities import MovingVector, Vector, quantity
 from bounds.proving.statement.run import SymbolicRun
 from bounds.proving.statement.symbols import NEW_WW, UU, WW, ZZ
 from bounds.recording.settings import NotApplicable
@@ -47,10 +47,16 @@ class Statement(NamedTuple):
     """The lemmas, and then the steps of the audit."""
     invariants: list[Claim]
     bound: Claim
+    u_moves: bool
 
 
 def read(
-    theorem: Theorem, subject: Subject, importance: Term, keywords: Mapping[str, object], helper: object, solver: Solver
+    theorem: Theorem,
+    subject: Subject,
+    importance: Term,
+    keywords: Mapping[str, object],
+    helper: Theorem,
+    solver: Solver,
 ) -> list[Statement]:
     """A statement for each way in which the theorem's own `if`s can go. `helper` has the lemmas and invariants.
 
@@ -85,6 +91,8 @@ def shorthand(subject: Subject, importance: Term, keywords: Mapping[str, object]
         symbols.radius_squared(importance): "(largest ‖x‖²)",
         symbols.last(symbols.peak(ZZ)): "R̄²",
         run.radius_squared.term: "R²",
+        symbols.total(symbols.SHIFT): "P",
+        symbols.peak(UU): "Γ²",
         run.losses.term: "ℓ",
         run.losses_of(u).term: "ℓ*",
         run.total(run.mistakes).term: "M",
@@ -94,14 +102,13 @@ def shorthand(subject: Subject, importance: Term, keywords: Mapping[str, object]
     return names | {variable: name for name, variable in subject.parameters.variables.items()}
 
 
-def _statement(theorem: Theorem, run: Any, helper: object) -> Statement:
-    u: Any = Vector(UU)
-    premises = _premises(theorem, run)
+def _statement(theorem: Theorem, run: Any, helper: Theorem) -> Statement:
+    u, premises = _comparator(theorem, run)
     sides = _on_symbols("sides", lambda: theorem.sides(run, u))
     bound = Claim(theorem.observed, quantity(sides.observed).number, quantity(sides.bound).number)
 
-    def claims(owner: object, hook: str) -> list[Claim]:
-        steps: Hook = getattr(owner, hook, lambda run, u: ())
+    def claims(owner: Theorem, hook: str) -> list[Claim]:
+        steps: Hook = getattr(owner, hook)
         return _on_symbols(hook, lambda: [_claim(step) for step in steps(run, u)])
 
     steps = claims(helper, "lemmas") + claims(theorem, "audit")
@@ -110,23 +117,27 @@ def _statement(theorem: Theorem, run: Any, helper: object) -> Statement:
         length_squared = (gain * run.importance.term) ** 2 * ZZ
         is_first_move = WW.equals(0) & (NEW_WW > 0)
         steps.append(Claim("‖w′‖ = η‖x‖ on a move from w = 0", NEW_WW, length_squared, is_first_move, is_identity=True))
-    return Statement(premises, steps, invariants, bound)
+    return Statement(premises, steps, invariants, bound, isinstance(u, MovingVector))
 
 
-def _premises(theorem: Theorem, run: Any) -> Conditions:
-    """What is known of u."""
-    if getattr(theorem, "holds_for_every_u", False):
-        return ()
+def _comparator(theorem: Theorem, run: Any) -> tuple[Vector, Conditions]:
+    """u, and what is known of it."""
+    if theorem.holds_for_every_u:
+        return Vector(UU), ()
     if type(theorem).comparator is Theorem.comparator:
-        return (UU >= 0, UU.equals(0))
+        return Vector(UU), (UU >= 0, UU.equals(0))
     advice = "; if the bound holds for every fixed vector u, set `holds_for_every_u = True`"
     found = _on_symbols("comparator", lambda: theorem.comparator(run), advice)
     if not isinstance(found, Vector):
-        raise Unsupported(f"the theorem's `comparator` does not give one fixed vector{advice}")
+        raise Unsupported(f"the theorem's `comparator` gives neither one vector nor `comparators.moving`{advice}")
     premises = [found.base_squared >= 0, UU.equals(found.squared)]
+    if isinstance(found, MovingVector):
+        if found.longest is not None:
+            premises.append(found.longest**2 >= UU)
+        return MovingVector(UU), tuple(premises)
     if found.is_separator and (found.scale is ONE or run.kind != "regression"):
         premises.append(terms.implies(found.scale > 0, run.margins_of(Vector(UU)).term >= found.scale))
-    return tuple(premises)
+    return Vector(UU), tuple(premises)
 
 
 def _with_conditions(statement: Statement, conditions: Conditions) -> Statement:

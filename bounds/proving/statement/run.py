@@ -1,16 +1,18 @@
 """A `Run` that stands for every stream at once. It inherits the definitions of mistakes, losses and R²."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
+from bounds import comparators
 from bounds.proving.algebra import terms
 from bounds.proving.algebra.terms import ONE, Term, Unsupported
 from bounds.proving.rule.subject import Subject
 from bounds.proving.statement import symbols
-from bounds.proving.statement.quantities import Quantity, Vector, quantity
+from bounds.proving.statement.quantities import MovingVector, Quantity, Vector, quantity
 from bounds.proving.statement.symbols import NEW_UW, NEW_WW, TARGET, UU, UW, UZ, WW, WZ, ZZ
 from bounds.recording.run import Kind, Run
 from bounds.recording.settings import Settings
@@ -227,6 +229,12 @@ class SymbolicRun(Run):
         if not quantity(values).is_array:
             raise Unsupported("`run.total` needs a value for each round")
         return np.cumsum(self.importance * values)
+
+
+@comparators.moving.register
+def _any_moving(run: SymbolicRun, cost: object, radius: object = math.inf) -> Any:
+    longest = None if isinstance(radius, float) and radius == math.inf else quantity(radius).number
+    return MovingVector(terms.real("‖moving‖²"), longest=longest)
 
 
 def _multiple(u: object) -> Term:

@@ -25,6 +25,11 @@ NEW_UW = real("u·w′")
 MOVE_SQUARED = real("‖w′ − w‖²")
 IS_UPDATE = whole("[update]")
 
+# If the comparator moves, u is this round's, and these tell of the last round's.
+OLD_UU = real("‖last u‖²")
+OLD_UW = real("(last u)·w")
+SHIFT = real("‖u − last u‖")
+
 # Of the whole stream.
 N_ROUNDS = whole("n_rounds")
 LEAST_ZZ = real("least ‖x‖²")
@@ -74,6 +79,11 @@ def geometry_of_round() -> list[Term]:
     """With those of the state, these say that the Gram matrix of w, z and u is positive semidefinite."""
     determinant = WW * ZZ * UU + WZ * UZ * UW * 2 - WW * UZ**2 - ZZ * UW**2 - UU * WZ**2
     return [ZZ >= 0, WZ**2 <= WW * ZZ, UZ**2 <= UU * ZZ, determinant >= 0]
+
+
+def geometry_of_shift() -> list[Term]:
+    """What ties u to the last round's. On the first round, that is u itself."""
+    return [SHIFT >= 0, OLD_UU >= 0, OLD_UW**2 <= WW * OLD_UU, (UW - OLD_UW) ** 2 <= SHIFT**2 * WW]
 
 
 def geometry_of_result() -> list[Term]:
