@@ -40,6 +40,7 @@ def accepts(attempt: Any) -> bool:
 
 def support() -> Iterator[str]:
     yield "| name | class | input | heads | kernel | weights | mixing | theorems |\n|---|---|---|---|---|---|---|---|"
+    first_with: dict[str, str] = {}
     for name in catalog.LEARNERS:
         model = catalog.make(name, {}, lambda kind, key: 1.0 if (kind, key) == (ol.MarginPerceptron, "gamma") else None)
         is_tagger = isinstance(model, ol.StructuredPerceptron)
@@ -52,6 +53,8 @@ def support() -> Iterator[str]:
         )
         rows = "sentences" if is_tagger else "any, of a fixed width" if model.has_fixed_width else "any"
         about = ", ".join(f"[{theorem.name}](theorems.md#{theorem.name})" for theorem in checking.about(model))
+        if about and first_with.setdefault(about, name) != name:
+            about = f"as `{first_with[about]}`"
         cells = (
             f"`{name}`",
             f"`{model!r}`".replace("gamma=1.0", "gamma"),

@@ -12,6 +12,7 @@ from bounds import comparators, streams
 from bounds.geometry.moving import Moving
 from bounds.inputs import Model
 from bounds.recording.run import Run
+from bounds.recording.settings import NotApplicable
 from bounds.theorem import Case, ProofStep, Sides, Theorem
 from bounds.theorems._perceptron import is_perceptron, summed_growth
 
@@ -58,7 +59,8 @@ class Tracking(Theorem[Moving]):
         yield ProofStep("‖w‖² ≤ η²R²(k + 2λ)/(2λ + 1) after k mistakes", after, most)
 
     def invariants(self, run: Run, u: Moving) -> Iterator[ProofStep]:
-        """These hold for λ = 0."""
+        if run.settings.number("decay", 0.0) != 0:
+            raise NotApplicable("they are written only for λ = 0, the plain Perceptron")
         count = run.total(run.mistakes)
         longest = run.step_size * np.sqrt(run.radius_squared * count)
         dot = run.weights.dots(u)[1]

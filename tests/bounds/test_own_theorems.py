@@ -49,6 +49,15 @@ def test_five_lines_are_enough():
     assert report["novikoff"].audited_rounds == 200
 
 
+def test_the_same_class_can_be_proved():
+    bounds.assert_proved(ol.Perceptron(), Mine)
+    proof = bounds.prove(PLAIN, Scaled(0.9))
+    assert proof.verdict == "refuted"
+    assert "theorems=Scaled(factor=0.9)" in proof.counterexample.code
+    with pytest.raises(ol.ParameterError, match="needs a name"):
+        bounds.prove(PLAIN, bounds.Theorem())
+
+
 def test_a_false_one_has_a_counterexample_that_replays():
     found = bounds.falsify(PLAIN, Scaled(0.9))
     assert len(found.y) == 1

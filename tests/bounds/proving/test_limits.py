@@ -241,6 +241,15 @@ def test_a_theorem_that_is_not_modelled(theorem, reason):
     assert_unknown(ol.Perceptron(), theorem, reason)
 
 
+def test_a_true_bound_that_has_no_invariants_yet_is_not_refuted():
+    assert_unknown(ol.ShiftingPerceptron(), "tracking", "only for λ = 0")
+
+
+def test_a_comparator_that_moves_is_not_taken_for_one_vector():
+    moving = novikoff_with(comparator=lambda self, run: comparators.moving(run, cost=len))
+    assert_unknown(ol.Perceptron(), moving, "not one vector")
+
+
 def test_only_what_the_comparator_ensures_is_assumed():
     """Half a separator is none, whatever `inputs` says."""
     assert bounds.prove(ol.Perceptron(), novikoff_with(comparator=lambda self, run: 2 * comparators.separator(run)))

@@ -62,6 +62,18 @@ def equal_norms_with(factor):
     return change
 
 
+def tracking_with(of_path):
+    def change(bound, run, u):
+        a_squared = run.radius_squared * (u.largest_norm + of_path * u.path_length) ** 2
+        return bounds.comparators.largest_count(run.total(run.losses_of(u)), a_squared)
+
+    return change
+
+
+def plus_path(factor):
+    return lambda bound, run, u: bound + factor * u.path_length
+
+
 def times(factor):
     return lambda bound, run, u: factor * bound
 
@@ -81,6 +93,9 @@ CONSTANTS = [
     ("pa1", pa1_with(2.1), pa1_with(1.9)),
     ("pa-equal-norms", equal_norms_with(2.01), equal_norms_with(1.99)),
     ("squared-hinge", times(1.01), times(0.99)),
+    ("pa1-regression", times(1.01), times(0.99)),
+    ("tracking", tracking_with(1.01), tracking_with(0.99)),
+    ("projected-perceptron", plus_path(0.01), plus_path(-0.01)),
 ]
 
 
@@ -91,6 +106,24 @@ def test_a_looser_bound_is_proved_and_a_tighter_one_is_refuted(name, looser, tig
     proof = bounds.prove(learner, altered(name, tighter))
     assert proof.verdict == "refuted"
     assert proof.stage == "bound"
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(2, "proved"), (1.99, "refuted"), (0, "refuted")])
+def test_a_comparator_that_moves_must_be_paid_for_in_full(factor, verdict):
+    class Cheaper(type(look_up("tracking-regret"))):
+        def invariants(self, run, u):
+            within, summed = super().invariants(run, u)
+            yield within
+            yield summed._replace(right=summed.right + (factor - 2) * u.path_length)
+
+    proof = bounds.prove(ol.SGD(rate=0.1, radius=1.0), Cheaper)
+    assert proof.verdict == verdict
+    assert proof or proof.stage == "invariant"
+
+
+def test_a_ball_that_is_not_the_one_claimed_is_refuted():
+    for claimed in (0.9, 1.1):
+        assert bounds.prove(ol.SGD(rate=0.1, radius=1.0), "tracking-regret", radius=claimed).verdict == "refuted"
 
 
 class Family(ol.Classifier):
@@ -141,9 +174,11 @@ def test_nothing_that_the_search_breaks_is_proved():
 def test_the_invariants_hold_of_the_engine(name):
     """What is proved of the model must be true of the weights that compiled code gives."""
     theorem = look_up(name)
-    learner = theorem.learners()[0]
+    learner = ol.Perceptron() if name == "tracking" else theorem.learners()[0]
     X, y = bounds.streams.separable(60, 3, 0.6)
     X = X / np.linalg.norm(X, axis=1, keepdims=True)
+    if name in ("tracking", "tracking-regret", "projected-perceptron"):
+        y[32:] *= -1
     weight = np.resize([1, 0.5, 0, 2], 60) if theorem.covers_importance else None
     run = record(learner, Request(X, y, weight))
     with np.errstate(all="ignore"):
