@@ -145,8 +145,8 @@ def _untrained(given: GivenLearner, seed: int | None = None) -> OnlineLearner:
 
 
 def with_implied(keywords: Mapping[str, object], learner: Model, chosen: Sequence[Theorem]) -> Mapping[str, object]:
-    """The keywords, with regression=True for another library's learner if the theorems are only about regressors."""
-    if isinstance(learner, ol.Model) or {theorem.kinds for theorem in chosen} != {("regression",)}:
+    """The keywords, with regression=True for a learner of unknown kind if the theorems are only about regressors."""
+    if isinstance(learner, ol.Model | Adapter) or {theorem.kinds for theorem in chosen} != {("regression",)}:
         return keywords
     return {"regression": True, **keywords}
 

@@ -39,12 +39,12 @@ class Proof:
     """If it is refuted, the values at which the step fails."""
     inequality: str = ""
     sections: Sequence[Section] = ()
-    search: Callable[[], Counterexample | None] = lambda: None
+    search: Callable[[], Counterexample | None] | None = None
 
     @cached_property
     def counterexample(self) -> Counterexample | None:
         """If it is refuted, a stream that breaks the theorem, if one is found. The search waits until it is asked."""
-        return self.search()
+        return self.search() if self.search else None
 
     def __bool__(self) -> bool:
         return self.verdict == "proved"

@@ -64,7 +64,7 @@ class Run:
     has_intercept: bool = False
     untrained_margins: Floats = field(default_factory=lambda: np.zeros(0))
     """The margins on the first few examples, before anything was learnt."""
-    probe_step: Callable[[], float | None] = lambda: None
+    probe_step: Callable[[], float | None] | None = None
     """Measures the step η on another copy of the learner."""
     notes: tuple[str, ...] = ()
     """What was found out about the learner, for the report."""
@@ -187,7 +187,8 @@ class Run:
                 return float(np.linalg.norm(after - before) / lengths[moves[0]])
         if self.settings.has("rate"):
             return self.settings.number("rate")
-        return self.probe_step() or 1.0
+        probed = self.probe_step() if self.probe_step else None
+        return probed or 1.0
 
     @property
     def weights(self) -> Path:

@@ -150,6 +150,7 @@ def test_nothing_that_the_search_breaks_is_proved():
     right = {
         "novikoff": {"wanted": 0.0, "fixed": 0.5, "share": 0.0},
         "hinge": {"wanted": 0.0, "fixed": 2.0, "share": 0.0},
+        "tracking": {"wanted": 0.0, "fixed": 1.0, "share": 0.0},
         "pa": {},
         "pa1": {"cap": 1.0},
         "pa2": {"ridge": 0.5},
