@@ -13,7 +13,7 @@ from onlinelin.display import drawing
 
 _MOST_POINTS = 1500
 _DRAWN_TOGETHER = (
-    "novikoff", "hinge", "freund-schapire", "mohri-l1", "mohri-l2", "mohri-logistic", "average-margin",
+    "novikoff", "hinge", "freund-schapire", "mohri-l1", "mohri-l2", "mohri-logistic", "average-margin", "tracking",
 )  # fmt: skip
 """The Perceptron's many bounds, each of which keeps its dash and marker from figure to figure."""
 

@@ -13,6 +13,7 @@ from bounds import streams
 from bounds.figures.animating import Animation, animation
 from bounds.figures.boundaries import decision_boundary, losses_under_outliers
 from bounds.figures.budgets import errors_against_budget
+from bounds.figures.drift import changing_expert, expert_weights, tracking
 from bounds.figures.losses import cumulative_linear_hinge, linear_hinge_loss, loss_functions
 from bounds.figures.margins import margin_and_radius, margin_by_pass
 from bounds.figures.mistakes import (
@@ -59,6 +60,13 @@ def _outliers(stream: GivenStream | None = None) -> Axes:
     for ax, outliers in zip(panels(1, 3, (4.0, 4.7)), (None, "right", "wrong"), strict=True):
         losses_under_outliers(ax, stream, outliers)
     return ax
+
+
+def _experts(stream: GivenStream | None = None) -> Axes:
+    losses, fixed, shared = panels(1, 3, (4.2, 4.2))
+    changing_expert(losses, stream)
+    expert_weights(fixed, stream, share=0.0)
+    return expert_weights(shared, stream)
 
 
 def _boundaries(stream: GivenStream | None = None, learner: ol.Classifier | None = None) -> Axes:
@@ -112,7 +120,9 @@ FIGURES: dict[str, Draw] = {
     "winnow-against-perceptron": _one_panel(winnow_against_perceptron),
     "losses": _losses,
     "losses-under-outliers": _outliers,
+    "tracking": _one_panel(tracking),
     "errors-against-budget": _one_panel(errors_against_budget),
+    "changing-expert": _experts,
 }
 
 

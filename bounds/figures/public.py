@@ -3,6 +3,7 @@
 from bounds.figures.animating import Animation, animation
 from bounds.figures.boundaries import decision_boundary, losses_under_outliers
 from bounds.figures.budgets import errors_against_budget
+from bounds.figures.drift import changing_expert, expert_weights, tracking
 from bounds.figures.gallery import FIGURES, save_all
 from bounds.figures.losses import cumulative_linear_hinge, linear_hinge_loss, loss_functions
 from bounds.figures.margins import margin_and_radius, margin_by_pass
@@ -21,9 +22,11 @@ __all__ = [
     "Animation",
     "animation",
     "average_margin",
+    "changing_expert",
     "cumulative_linear_hinge",
     "decision_boundary",
     "errors_against_budget",
+    "expert_weights",
     "linear_hinge_loss",
     "loss_functions",
     "losses_under_outliers",
@@ -35,6 +38,7 @@ __all__ = [
     "novikoff_proof",
     "report_curves",
     "save_all",
+    "tracking",
     "winnow_against_perceptron",
     "write_csv",
 ]

@@ -160,6 +160,24 @@ def test_a_budget_that_is_never_reached_costs_nothing():
         assert small > large == unlimited
 
 
+def test_the_shifting_perceptron_errs_half_as_often_on_flipping_labels():
+    ax = figures.tracking(new_axes(), streams.flip(16, 20), decay=18.5)
+    plain, plain_bound, shifting, shifting_bound = (line.get_ydata() for line in ax.lines)
+    assert plain[-1] == ol.Perceptron().learn_many(*streams.flip(16, 20)).mistakes.sum()
+    assert shifting[-1] < 0.65 * plain[-1]
+    assert (plain <= plain_bound).all()
+    assert (shifting <= shifting_bound).all()
+
+
+def test_only_a_share_lets_hedge_follow_the_changing_expert():
+    losses, fixed, shared = drawn("changing-expert").figure.axes
+    assert series(losses, "a share")[-1, 1] < series(losses, "no share")[-1, 1] / 3
+    rows, labels = streams.changing_experts(1200, 6, 2, 0.05)
+    weights = np.exp(-0.5 * np.abs(rows - labels[:, None]).sum(axis=0))
+    assert_allclose([line.get_ydata()[-1] for line in fixed.lines], weights / weights.sum(), atol=1e-9)
+    assert sum(np.mean(line.get_ydata() > 0.5) > 0.3 for line in shared.lines) == 3
+
+
 def test_the_numbers_are_those_of_the_curves(tmp_path):
     report = bounds.check(ol.Perceptron(), X, y, theorems="hinge")
     table = numbers(report.plot(new_axes()), tmp_path)
