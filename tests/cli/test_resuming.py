@@ -153,6 +153,7 @@ def test_the_defaults_memory_fits_classes_times_columns(sh):
     results = sh("onlinelin train data --task multiclass --model m --json")
     assert results["learner"] == "Auto()"
     assert Path("m").stat().st_size < 8 * 8 * 600 * 300
+    sh("onlinelin train data --task multiclass --learner arow --model m")
     write("new", "1:1\n" * 60_000)
     tracemalloc.start()
     assert len(sh("onlinelin predict new --model m").split()) == 60_000
