@@ -12,7 +12,10 @@ import os
 import warnings
 from pathlib import Path
 
-SUITES = ("core", "family", "grid", "scaling", "text", "files", "tables", "pipes", "sequences", "mixing", "checks")
+SUITES = (
+    "core", "family", "auto", "drift", "grid", "scaling", "text", "files", "tables", "pipes", "sequences", "mixing",
+    "checks",
+)  # fmt: skip
 
 
 def main() -> None:

@@ -44,7 +44,7 @@ def support() -> Iterator[str]:
     for name in catalog.LEARNERS:
         model = catalog.make(name, {}, lambda kind, key: 1.0 if (kind, key) == (ol.MarginPerceptron, "gamma") else None)
         is_tagger = isinstance(model, ol.StructuredPerceptron)
-        heads = ["sequences" if is_tagger else "regression" if isinstance(model, ol.Regressor) else "binary"]
+        heads = ["sequences" if is_tagger else "any classes" if model.takes_many_classes else model.task]
         heads += [head.__name__ for head in (ol.Multiclass, ol.OneVsRest) if accepts(lambda h=head, m=model: h(m))]
         flags = (
             "kernel" in model.parameters,

@@ -129,6 +129,13 @@ class Memory:
             outputs = held if outputs <= held else max(outputs, held + held // 4)
             self._allocate(self._roomy(width, outputs), outputs)
 
+    def forget_unweighted(self) -> None:
+        """Return each feature whose weight is zero to its first state."""
+        planes = self._planes_by_name()
+        is_unweighted = planes["weights"] == 0.0
+        for name, start in self._declared.planes.items():
+            planes[name][is_unweighted] = start
+
     def snapshot(self) -> Snapshot:
         """Return the state by name. Its arrays are views."""
         registers = self.state.registers[: self.n_outputs]

@@ -33,7 +33,9 @@ class Metrics:
         self.n = 0
         self.window = window
         self._model = model
-        self._tallies = {name: Tally(count, window) for name, count in self._counters().items()}
+        self._tallies = {
+            name: Tally(count, 1 if BASELINE in name else window) for name, count in self._counters().items()
+        }
         self._loss = 0.0
         self._stride = 1
         self._curve = np.zeros(0)

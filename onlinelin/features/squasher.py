@@ -15,6 +15,7 @@ from onlinelin.jit.compiler import integer, jitable
 from onlinelin.jit.primitives import bits_of
 
 _COUNT, _TOTAL = range(2)
+_MOST_RARITY = 7.0  # or else one new feature, such as a new month, would blur every answer of a frozen model
 
 
 @jitable
@@ -34,7 +35,7 @@ def _write(state: State, row: Row, width: int, out: Window) -> int:
         value = np.float64(row.values[k])
         count = state.table[0, _COUNT, j] + 1.0
         size = _octaves(abs(value) * count / (state.table[0, _TOTAL, j] + abs(value)))
-        rarity = _octaves(rounds / count)
+        rarity = min(_octaves(rounds / count), _MOST_RARITY)
         put(out, end, integer(column(row.indices, k)) - FIRST, math.copysign(size * rarity, value))
         end += value != 0.0
     finish(out, end, width)
@@ -54,8 +55,9 @@ _SQUASHED = View(planes={"count": 0.0, "total": 0.0}, ledger={"rounds": 0.0}, wr
 
 
 class Squasher(ViewTransform):
-    """Replace each value x by ±L(|x|/a)·L(t/c), where L(r) is log₂(1 + r), in straight lines between powers of two.
+    """Replace each value x by ±L(|x|/a)·min(L(t/c), 7).
 
+    L(r) is log₂(1 + r), drawn as straight lines between the powers of two.
     Of the t rows so far, this one included, c have a non-zero in x's column, and a is the mean size of those. So an
     outlier counts only by its logarithm, and a rare word counts for more than a common one. Zeros stay zero.
     """

@@ -18,6 +18,8 @@ class FTRL(Classifier):
         beta: β.
         l1: The weight of ‖w‖₁, against the summed loss. A weight is zero while its pull is no larger.
         l2: The weight of ½‖w‖², likewise. Both count the intercept.
+
+    It keeps two sums for every feature that it has met. `prune()` forgets those of the zero weights.
     """
 
     alpha: Positive = 0.1

@@ -82,6 +82,15 @@ class Learner(RowModel):
         base._restore(snapshot)
         return base
 
+    def prune(self) -> None:
+        """Forget what a per-feature rule keeps for the features whose weight is zero, so that it is saved small.
+
+        No prediction changes. It can go on learning, but meets those features as new ones.
+        """
+        if "feature_rule" not in self._design_for(self.width).parts.honours or self._running() is not self:
+            raise ParameterError(f"{self!r} has nothing to prune; FTRL with an l1 has")
+        self._guard.change(lambda: self._machine and self._machine.forget_unweighted())
+
     def _design(self, width: int) -> Design:
         raise NotImplementedError
 

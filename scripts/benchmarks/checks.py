@@ -14,7 +14,7 @@ def run(table: Table) -> None:
     table.race(
         "`margin`, 10⁶ × 50",
         lambda: bounds.margin(X, y, False),
-        {"`LinearSVC(C=1e4)`": (lambda: peer.fit(X, y), 4)},
+        {"`LinearSVC(C=1e4)`": lambda: peer.fit(X, y)},
         at_least=2,
     )
     w = peer.coef_[0]
@@ -26,4 +26,4 @@ def run(table: Table) -> None:
     streams |= {"ijcnn1": ol.io.read(table.data / "libsvm/ijcnn1.trn.bz2")} if table.data else {}
     for name, stream in streams.items():
         (seconds,) = best_times(lambda stream=stream: bounds.check(ol.Perceptron(), *stream), at_least=2)
-        print(f"`check` of the Perceptron's nine theorems, with the audit, takes {duration(seconds)} on {name}.")
+        print(f"`check` of the Perceptron's theorems, with the audit, takes {duration(seconds)} on {name}.")

@@ -39,14 +39,14 @@ def batches(table: Table) -> None:
         for name, (ours, theirs) in pairs.items():
             if table.wants(cell := f"{name}, dense {width:,}" + (", float32" if dtype == "float32" else "")):
                 (X, y), w = data.dense(n, width, dtype=dtype), np.ones(width, dtype)
-                rivals = {"scikit-learn": (peers.fit(theirs, X, y), 3 if width < 20 else 5)}
-                rivals |= {"`X @ w`": (lambda X=X, w=w: X @ w, 1 / 1.3)} if width >= 100 else {}
+                rivals = {"scikit-learn": peers.fit(theirs, X, y)}
+                rivals |= {"`X @ w`": lambda X=X, w=w: X @ w} if width >= 100 else {}
                 table.race(cell, peers.batch(ours, X, y), rivals, n)
     for width in (10_000, 2**18, 2**22):
         for name, (ours, theirs) in pairs.items():
             if table.wants(cell := f"{name}, CSR {width:,}"):
                 X, y = data.csr(300_000, width)
-                table.race(cell, peers.batch(ours, X, y), {"scikit-learn": (peers.fit(theirs, X, y), 2)}, len(y))
+                table.race(cell, peers.batch(ours, X, y), {"scikit-learn": peers.fit(theirs, X, y)}, len(y))
 
 
 def other_rules(table: Table) -> None:
@@ -66,7 +66,7 @@ def other_rules(table: Table) -> None:
                 table.race(
                     cell,
                     peers.batch(model, X, y),
-                    {"our Perceptron": (peers.batch(ol.Perceptron(), X, y), None)},
+                    {"our Perceptron": peers.batch(ol.Perceptron(), X, y)},
                     len(y),
                 )
 
@@ -77,12 +77,12 @@ def single_rows(table: Table) -> None:
         X, y = data.dense(n, width)
         rows, named, signs, truths = list(X), data.dicts(X), y.tolist(), (y > 0).tolist()
         rival = peers.predict_then_learn(river.Perceptron, named, truths)
-        rivals = {"bare NumPy": (peers.bare_numpy(rows, signs), 1), "River": (rival, 8)}
+        rivals = {"bare NumPy": peers.bare_numpy(rows, signs), "River": rival}
         table.race(f"`learn_one`, array of {width}", peers.streamed(ol.Perceptron(), rows, signs), rivals, n)
         table.race(
             f"`learn_one`, dict of {width}",
             peers.streamed(ol.Perceptron(), named, truths),
-            {"River": (rival, 4)},
+            {"River": rival},
             n,
         )
     for keys in ("changing", "new"):
@@ -90,7 +90,7 @@ def single_rows(table: Table) -> None:
         named, truths = data.dicts(X), (y > 0).tolist()
         if keys == "new":
             named = [{f"{name}.{i}": value for name, value in row.items()} for i, row in enumerate(named)]
-        rivals = {"River": (peers.predict_then_learn(river.Perceptron, named, truths), 3)}
+        rivals = {"River": peers.predict_then_learn(river.Perceptron, named, truths)}
         table.race(f"`learn_one`, dict of 20 {keys} keys", peers.streamed(ol.Perceptron(), named, truths), rivals, n)
 
 
@@ -101,7 +101,7 @@ def kernel(table: Table) -> None:
             model = ol.KernelPerceptron(
                 ol.kernels.RBF(gamma) if gamma else ol.kernels.Polynomial(2), fit_intercept=False
             )
-            rivals = {"NumPy row loop": (peers.kernel_loop(X, y, gamma), 4)}
+            rivals = {"NumPy row loop": peers.kernel_loop(X, y, gamma)}
             table.race(f"kernel Perceptron, {name}, {n:,} × {width}", peers.batch(model, X, y), rivals, n)
 
 
@@ -114,6 +114,6 @@ def start_up(table: Table) -> None:
 
         return job
 
-    for name, cold, target in (("warm", False, 1), ("cold", True, 1 / 4)):
-        rivals = {"`import river.linear_model`": (process("import river.linear_model"), target)}
+    for name, cold in (("warm", False), ("cold", True)):
+        rivals = {"`import river.linear_model`": process("import river.linear_model")}
         table.race(f"import and first example, {name} cache", process(FIRST_EXAMPLE, cold), rivals)

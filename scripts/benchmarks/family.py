@@ -41,22 +41,22 @@ NEAREST = [
 
 def run(table: Table) -> None:
     inputs = {
-        "dense 25": (lambda classes: data.dense(2_000_000 // classes, 25, classes), 4),
-        "dense 300": (lambda classes: data.dense(200_000 // classes, 300, classes), 4),
-        "CSR 50,000": (lambda classes: data.csr(400_000 // classes, 50_000, 70, classes), 2),
-        "CSR 1,048,576": (lambda classes: data.csr(400_000 // classes, 2**20, 70, classes), 2),
+        "dense 25": lambda classes: data.dense(2_000_000 // classes, 25, classes),
+        "dense 300": lambda classes: data.dense(200_000 // classes, 300, classes),
+        "CSR 50,000": lambda classes: data.csr(400_000 // classes, 50_000, 70, classes),
+        "CSR 1,048,576": lambda classes: data.csr(400_000 // classes, 2**20, 70, classes),
     }
-    for layout, (make, target) in inputs.items():
+    for layout, make in inputs.items():
         for name, (ours, theirs) in PAIRS.items():
             if table.wants(cell := f"{name}, {layout}"):
                 X, y = make(2)
-                table.race(cell, peers.batch(ours, X, y), {"scikit-learn": (peers.fit(theirs, X, y), target)}, len(y))
+                table.race(cell, peers.batch(ours, X, y), {"scikit-learn": peers.fit(theirs, X, y)}, len(y))
         if table.wants(cell := f"OneVsRest, 10 classes, {layout}"):
             X, y = make(10)
             table.race(
                 cell,
                 peers.batch(ol.OneVsRest(), X, y),
-                {"scikit-learn": (peers.fit(peers.perceptron(), X, y), 3)},
+                {"scikit-learn": peers.fit(peers.perceptron(), X, y)},
                 len(y),
             )
 
@@ -64,7 +64,7 @@ def run(table: Table) -> None:
     rows, truths = data.dicts(X), (y > 0).tolist()
     for ours, theirs in NEAREST:
         labels = y.astype(float).tolist() if isinstance(ours, ol.Regressor) else truths
-        rivals = {f"River's {type(theirs()).__name__}": (peers.predict_then_learn(theirs, rows, labels), 4)}
+        rivals = {f"River's {type(theirs()).__name__}": peers.predict_then_learn(theirs, rows, labels)}
         table.race(
             f"`learn_one`, dict of 20, {type(ours).__name__}",
             peers.streamed(ours, rows, labels),
@@ -75,7 +75,7 @@ def run(table: Table) -> None:
     for model in (ol.Perceptron(average=True), ol.SGD(l2=1e-4), ol.AROW(), ol.ROMMA()):
         if table.wants(cell := f"32 sparse rows, 2²² features, {type(model).__name__}"):
             wide, narrow = (small_batches(model.fresh(), width) for width in (2**22, 2**10))
-            table.race(cell, wide, {"itself at 2¹⁰": (narrow, None)}, 32_000)
+            table.race(cell, wide, {"itself at 2¹⁰": narrow}, 32_000)
 
 
 def small_batches(model: ol.Learner, width: int) -> peers.Job:

@@ -1,4 +1,4 @@
-"""Whole processes, from a file of 500 MB to a model. Here either side may use both cores."""
+"""Whole processes, from a file to a model. Here either side may use both cores."""
 
 import os
 import subprocess
@@ -59,8 +59,10 @@ def sparse_lines(per_row: int, width: int, form: str) -> tuple[bytes, bytes]:
 def run(table: Table) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if table.wants("LIBSVM") or table.wants("Vowpal"):
+        if table.wants("500 MB of LIBSVM") or table.wants("500 MB of Vowpal"):
             text_files(table, folder)
+        small_file(table, folder)
+        large_file(table, folder)
         if table.wants("memory"):
             svm, _ = sparse_lines(70, 50_000, ".7g")
             peaks = [
@@ -68,6 +70,34 @@ def run(table: Table) -> None:
                 for times in (1, 10)
             ]
             print(f"\nPeak memory is {peaks[0]:.0f} MB on 500 MB of LIBSVM text, and {peaks[1]:.0f} MB on 5 GB.")
+
+
+def small_file(table: Table, folder: Path) -> None:
+    svm, _ = sparse_lines(15, 1000, "")
+    path = repeated(folder / "small.svm", b"".join(svm.splitlines(keepends=True)[:1000]), 1)
+    floor = {"`import numba`": process("import numba")}
+    table.race("1,000 lines of LIBSVM", train(path), floor, at_least=7)
+    table.race("1,000 lines of LIBSVM, to `Auto`", train(path, "--learner", "auto"), floor, at_least=7)
+
+
+def large_file(table: Table, folder: Path) -> None:
+    """Both sides read Vowpal Wabbit's format, but for the first cell."""
+    if not table.wants("2 GB"):
+        return
+    lines = sparse_lines(70, 50_000, ".7g")
+    copies = 4 * SIZE // len(lines[0]) + 1
+    svm = repeated(folder / "rows.svm", lines[0], copies)
+    vw = repeated(folder / "rows.vw", lines[1], copies)
+    for name, path, learner, settings in (
+        ("2 GB of LIBSVM", svm, "perceptron", "--sgd --loss_function hinge"),
+        ("2 GB of Vowpal Wabbit's format", vw, "perceptron", "--sgd --loss_function hinge"),
+        ("2 GB, to `FTRL`", vw, "ftrl", "--ftrl --loss_function logistic"),
+        ("2 GB, to `Auto`", vw, "auto", "--loss_function logistic"),
+    ):
+        peer = process(VOWPAL_WABBIT, "-d", vw, *settings.split(), "--quiet", "-f", folder / "model.vw")
+        table.race(name, train(path, "--learner", learner), {f"Vowpal Wabbit `{settings}`": peer}, at_least=2)
+    svm.unlink()
+    vw.unlink()
 
 
 def text_files(table: Table, folder: Path) -> None:
@@ -88,10 +118,10 @@ def text_files(table: Table, folder: Path) -> None:
             svm,
         )
         table.race(
-            f"LIBSVM, {shape}",
+            f"500 MB of LIBSVM, {shape}",
             train(svm),
-            {"Vowpal Wabbit": (peer, 3), "scikit-learn": (loader, 15)},
+            {"Vowpal Wabbit": peer, "scikit-learn": loader},
             at_least=2,
         )
-        table.race(f"Vowpal Wabbit's format, {shape}", train(vw), {"Vowpal Wabbit": (peer, 2)})
+        table.race(f"500 MB of Vowpal Wabbit's format, {shape}", train(vw), {"Vowpal Wabbit": peer})
         os.remove(svm), os.remove(vw)

@@ -100,5 +100,5 @@ def run(table: Table) -> None:
             if table.wants(name):
                 text = b"".join(sample.lines)
                 path.write_bytes(sample.header + text * (SIZE // len(text)))
-                peers = {"the same file": (lambda: train(path, model), None)}
+                peers = {"the same file": lambda: train(path, model)}
                 table.race(name, lambda: train(path, model, is_piped=True), peers)

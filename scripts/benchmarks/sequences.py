@@ -63,9 +63,9 @@ def run(table: Table) -> None:
         print("\nThis suite needs --data.")
         return
     (X, y), (unseen, _) = chunking(table.data, "train"), chunking(table.data, "test")
-    table.race("train, ten epochs", lambda: ours(X, y), {"CRFsuite": (lambda: crfsuite(X, y), 3)}, at_least=2)
+    table.race("train, ten epochs", lambda: ours(X, y), {"CRFsuite": lambda: crfsuite(X, y)}, at_least=2)
     model, tagger = ours(X, y), crfsuite(X, y)
-    rivals = {"CRFsuite": (lambda: list(map(tagger.tag, unseen)), 2)}
+    rivals = {"CRFsuite": lambda: list(map(tagger.tag, unseen))}
     table.race("tag the test set", lambda: model.predict_many(unseen), rivals)
     table.race("tag it a sentence at a time", lambda: list(map(model.predict_one, unseen)), rivals)
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:

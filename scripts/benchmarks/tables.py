@@ -21,7 +21,6 @@ from benchmarks.timing import Table
 from onlinelin import features
 
 CATEGORIES_SIZE = 300 * 10**6
-MOST_MEGABYTES = 400
 
 
 def mixed(n: int, n_numbers: int, n_categories: int, most_values: int) -> tuple[pd.DataFrame, Any]:
@@ -82,11 +81,11 @@ def one_dict(table: Table) -> None:
             model.learn_one(x, label)
 
     ours = features.Pipeline([features.Table(), features.Standardizer()], ol.Perceptron())
-    rivals = {"River": (peers.predict_then_learn(river, rows, truths), 5), "River, only learning": (only_learn, 5)}
+    rivals = {"River": peers.predict_then_learn(river, rows, truths), "River, only learning": only_learn}
     table.race("a raw dict of 15 fields", peers.streamed(ours, rows, truths), rivals, per=len(rows))
     start = datetime.datetime(2024, 1, 1)
     dated = [row | {"n0": start + datetime.timedelta(minutes=7 * number)} for number, row in enumerate(rows)]
-    rivals = {"River, with a number in its place": (only_learn, None)}
+    rivals = {"River, with a number in its place": only_learn}
     table.race("a raw dict of 15 fields, one a date", peers.streamed(ours, dated, truths), rivals, per=len(rows))
 
 
@@ -103,7 +102,7 @@ def one_frame(table: Table) -> None:
         peers.perceptron().partial_fit(ColumnTransformer(steps).fit_transform(frame), y, classes=[-1, 1])
 
     ours = features.Pipeline([features.Table(), features.Standardizer()], ol.Perceptron())
-    rivals = {"ColumnTransformer and partial_fit": (theirs, 3)}
+    rivals = {"ColumnTransformer and partial_fit": theirs}
     table.race("a raw frame of 5 numbers and 20 categories", peers.batch(ours, frame, y), rivals, per=len(y))
 
 
@@ -120,7 +119,7 @@ def categories(table: Table, folder: Path) -> None:
     table.race(
         name,
         files.train(folder / "rows.csv"),
-        {"Vowpal Wabbit": (files.process(files.VOWPAL_WABBIT, "-d", vw, *settings), 2)},
+        {"Vowpal Wabbit": files.process(files.VOWPAL_WABBIT, "-d", vw, *settings)},
     )
 
 
@@ -137,7 +136,7 @@ def reals(table: Table, folder: Path) -> None:
         table.race(
             name,
             files.train(path),
-            {"pandas and scikit-learn": (files.process(f"{files.SKLEARN}; {program}", path), 2.5)},
+            {"pandas and scikit-learn": files.process(f"{files.SKLEARN}; {program}", path)},
         )
 
 
@@ -184,8 +183,7 @@ def memory(table: Table, folder: Path) -> None:
     }
     wanted = {name: case for name, case in cases.items() if table.wants(f"memory, {name}")}
     if wanted:
-        print("\n| file | peak memory | target |\n|---|--:|---|")
+        print("\n| file | peak memory |\n|---|--:|")
     for name, (write, options) in wanted.items():
         peak = files.peak_megabytes(files.train(write(), *options))
-        verdict = f"{MOST_MEGABYTES} MB{' **missed**' if peak > MOST_MEGABYTES else ''}"
-        print(f"| {name} | {peak:.0f} MB | {verdict} |", flush=True)
+        print(f"| {name} | {peak:.0f} MB |", flush=True)

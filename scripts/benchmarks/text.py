@@ -44,21 +44,20 @@ def run(table: Table) -> None:
             table.race(
                 f"{length} {name}, one at a time",
                 peers.streamed(model, X, y),
-                {"River's bag of words and PA": (rival, 3)},
+                {"River's bag of words and PA": rival},
                 n,
             )
             table.race(
                 f"{length} {name}, batches of 1,000",
                 batched,
-                {"`HashingVectorizer`, `partial_fit`": (vectorised, 2)},
+                {"`HashingVectorizer`, `partial_fit`": vectorised},
                 n,
             )
     X, y = data.dense(20_000, 12)
     rows, truths = data.dicts(X), (y > 0).tolist()
     rivals = {
-        "River's scaler and Perceptron": (
-            peers.predict_then_learn(lambda: preprocessing.StandardScaler() | river.Perceptron(), rows, truths),
-            2,
+        "River's scaler and Perceptron": peers.predict_then_learn(
+            lambda: preprocessing.StandardScaler() | river.Perceptron(), rows, truths
         )
     }
     table.race(
@@ -67,3 +66,9 @@ def run(table: Table) -> None:
         rivals,
         len(y),
     )
+    X, y = data.csr(20_000, 10_000, 20)
+    rows = [{f"{name}.{i}": value for name, value in row.items()} for i, row in enumerate(data.dicts(X))]
+    truths = (y > 0).tolist()
+    rival = peers.predict_then_learn(lambda: preprocessing.StandardScaler() | river.Perceptron(), rows, truths)
+    ours = peers.streamed(Pipeline(Standardizer(), ol.Perceptron()), rows, truths)
+    table.race("standardised dict of 20 new keys", ours, {"River's scaler and Perceptron": rival}, len(y))

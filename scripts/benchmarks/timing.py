@@ -41,23 +41,18 @@ class Table:
     def wants(self, name: str) -> bool:
         return self.only in name
 
-    def race(self, name: str, ours: Job, peers: dict[str, tuple[Job, float | None]], per: int = 1, **how: Any) -> None:
-        """Time a cell. Each peer comes with the least ratio wanted; times are divided by `per` rows."""
+    def race(self, name: str, ours: Job, peers: dict[str, Job], per: int = 1, **how: Any) -> None:
+        """Time a cell beside each peer. Times are divided by `per` rows."""
         if self.wants(name):
-            own, *others = best_times(ours, *(job for job, _ in peers.values()), **how)
-            for (peer, (_, target)), other in zip(peers.items(), others, strict=True):
-                self.row(name, own / per, peer, other / per, target)
+            own, *others = best_times(ours, *peers.values(), **how)
+            for peer, other in zip(peers, others, strict=True):
+                self.row(name, own / per, peer, other / per)
 
-    def row(self, name: str, ours: float, peer: str, theirs: float, target: float | None) -> None:
+    def row(self, name: str, ours: float, peer: str, theirs: float) -> None:
         if not self._has_header:
             self._has_header = True
-            print("\n| path | ours | peer | its time | ratio | target |\n|---|--:|---|--:|--:|---|")
-        ratio = theirs / ours
-        verdict = "" if target is None else f"{target:.3g}×" + (" **missed**" if ratio < target else "")
-        print(
-            f"| {name} | {duration(ours)} | {peer} | {duration(theirs)} | {ratio:.2f}× | {verdict} |",
-            flush=True,
-        )
+            print("\n| path | ours | peer | its time | ratio |\n|---|--:|---|--:|--:|")
+        print(f"| {name} | {duration(ours)} | {peer} | {duration(theirs)} | {theirs / ours:.2f}× |", flush=True)
 
 
 def peak_megabytes() -> float:

@@ -27,7 +27,7 @@ def octaves(x):
 def squashed(X):
     counts = np.cumsum(X != 0, axis=0).clip(1)
     sizes = np.cumsum(abs(X), axis=0).clip(1e-300) / counts
-    return np.sign(X) * octaves(abs(X) / sizes) * octaves(np.arange(1, len(X) + 1)[:, None] / counts)
+    return np.sign(X) * octaves(abs(X) / sizes) * octaves(np.arange(1, len(X) + 1)[:, None] / counts).clip(0, 7)
 
 
 def z_scores(X):
@@ -36,7 +36,8 @@ def z_scores(X):
 
 @pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
 def test_the_squasher_equals_its_formula_in_any_units(layout):
-    X, _ = stream()
+    X, _ = stream(300)
+    X[:-5, 0] = 0
     units = np.logspace(-40, 40, X.shape[1])
     assert_allclose(seen_by(Squasher(), layout(X * units)), squashed(X), atol=1e-12)
 

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+import onlinelin as ol
+from onlinelin.evaluation import progressive
+from onlinelin.features import Hasher, Pipeline, Table
+
+pytestmark = pytest.mark.xdist_group("auto")
+
+
+def clicks(n, month, seed):
+    rng = np.random.default_rng(seed)
+    apps = rng.integers(30, size=n)
+    rows = [{"app": f"a{app}", "size": size, "month": month} for app, size in zip(apps, rng.random(n), strict=True)]
+    return rows, rng.random(n) < np.where(apps < 3, 0.3, 0.003)
+
+
+def test_it_learns_a_curved_boundary_in_any_units():
+    X = np.random.default_rng(0).normal(size=(3000, 2))
+    y = (X**2).sum(axis=1) > 1.4
+    for units in (1, [1e6, 1e-6]):
+        assert ol.Auto().learn_many(X * units, y).errors[-1000:].mean() < 0.08
+
+
+def test_a_narrow_target_far_from_zero_beats_the_running_mean():
+    X = np.random.default_rng(0).normal(size=(500, 3)) * [1, 50, 0.01] + [0, 1000, 0]
+    y = 5000 + X[:, 0] + X[:, 2] * 100
+    assert progressive(ol.AutoRegressor(), X, y, window=250).recent()["r2"] > 0.99
+
+
+def test_a_new_category_on_every_row_does_not_blur_a_frozen_model():
+    model = ol.Auto()
+    for seed, month in enumerate(["Jan", "Feb", "Mar", "Apr"] * 4):
+        metrics = progressive(model, *clicks(4000, month, seed))
+    held_out = metrics.for_test()
+    held_out.test(*clicks(4000, "May", 99))
+    assert held_out.overall()["log_loss"] < held_out.baseline()["log_loss"]
+
+
+def test_behind_a_table_of_ones_own_it_is_the_same_model():
+    X, y = clicks(300, "Jan", 0)
+    alone = ol.Auto().learn_many(X, y).scores
+    assert alone.tolist() == Pipeline(Table(), ol.Auto()).learn_many(X, y).scores.tolist()
+
+
+def test_it_can_sit_on_a_committee_of_many_classes():
+    X, y = clicks(300, "Jan", 0)
+    model = ol.Committee([ol.Auto(), Pipeline(Table(), ol.Multiclass(ol.FTRL()))])
+    model.learn_many(X, y + np.arange(300) % 2)
+    assert model.predict_proba_many(X).sum(axis=1) == pytest.approx(1)
+
+
+def test_pruning_changes_no_prediction_and_makes_the_file_small(tmp_path):
+    X = [{f"user={t}": 1.0, f"side={t % 2}": 1.0} for t in range(5000)]
+    model = Pipeline(Hasher(16), ol.FTRL(l1=1))
+    model.learn_many(X, np.arange(5000) % 2)
+    scores = model.score_many(X)
+    model.save(tmp_path / "whole")
+    model.prune()
+    model.save(tmp_path / "pruned")
+    assert ol.load(tmp_path / "pruned").score_many(X).tolist() == scores.tolist()
+    assert (tmp_path / "pruned").stat().st_size < (tmp_path / "whole").stat().st_size / 10
+    with pytest.raises(ol.ParameterError, match="nothing to prune"):
+        ol.Perceptron().prune()
