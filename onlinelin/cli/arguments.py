@@ -14,7 +14,7 @@ from onlinelin.io.options import given
 File = Annotated[str, typer.Argument(help="A data file, plain, .gz, .bz2, .xz or .zip; or - for standard input.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
-_METAVARS = dict.fromkeys(("label", "text", "categorical", "numeric", "ignore"), "COLUMN") | {
+_METAVARS = dict.fromkeys(("label", "weight", "text", "categorical", "numeric", "ignore"), "COLUMN") | {
     "missing": "MARKER",
     "param": "NAME=VALUE",
     "classes": "A,B",

@@ -22,7 +22,7 @@ Rows: TypeAlias = "csr_array | NamedRows | RawRows | list[list[list[str]]]"
 Labels: TypeAlias = np.ndarray | list[list[str]] | None
 """A label for each row, or the tags of each sentence; None if they were not read."""
 
-_PER_ROW = ("X", "y", "lines", "weight", "tags")
+_PER_ROW = ("X", "y", "lines", "weight", "tags", "kept")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +45,8 @@ class Examples:
     mark: Mark | None = None
     notes: tuple[str, ...] = ()
     """What the reader passed over, such as a title or a row index."""
+    kept: list[tuple[str, ...]] | None = None
+    """Each row's cells in the columns of `Options.keep`."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -94,6 +96,7 @@ def concatenate(parts: Sequence[Examples]) -> Examples:
         lines=np.concatenate([part.lines for part in parts]),
         weight=weight,
         tags=tags,
+        kept=_joined([part.kept for part in parts]),
         n_missing=sum(part.n_missing for part in parts),
         notes=tuple(dict.fromkeys(chain.from_iterable(part.notes for part in parts))),
     )

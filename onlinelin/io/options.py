@@ -35,6 +35,7 @@ class Reading:
         day_first: Whether 1/2/2024 is in February, if the dates do not show it.
         header: Whether the first line names the columns.
         skip: How many lines are above the table.
+        weight: A table's column of importance weights. It is no feature.
     """
 
     format: str | None = None
@@ -52,6 +53,7 @@ class Reading:
     skip: int | None = None
     numeric: Sequence[Column] = ()
     day_first: bool | None = None
+    weight: Column | None = None
 
     def __post_init__(self) -> None:
         for name in ("text", "categorical", "numeric", "ignore", "missing"):
@@ -81,6 +83,7 @@ class Options(Reading):
         any_index: Allow LIBSVM indices past the limit, because they will be hashed.
         schema: `Examples.schema` of the training file, so that another table is read the same way.
         keeps_cells: Give a table's raw cells, for the `features.Table` in the schema, and leave out its ids.
+        keep: A table's columns whose cells are wanted as text too, in `Examples.kept`.
     """
 
     hash_bits: int | None = None
@@ -88,6 +91,7 @@ class Options(Reading):
     any_index: bool = False
     schema: Schema | None = None
     keeps_cells: bool = False
+    keep: Sequence[Column] = ()
 
     @property
     def will_be_hashed(self) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from onlinelin.errors import FileError, InputError
+from onlinelin.errors import FileError, InputError, Option, require
 from onlinelin.features import Hasher, Table
 from onlinelin.io.examples import Examples
 from onlinelin.io.formats import recognise
@@ -53,6 +53,10 @@ def parse(data: Data, options: Options, control: Control) -> Generator[Parsed, N
     with open_source(data, options.encoding, control) as source:
         format = options.format or recognise(source, may_be_lines=Expectation.of(options).takes_lines)
         module, function = _READERS[format]
+        if not module.startswith("onlinelin.io.tables"):
+            needs_table = f" names a table's column, and {source.name} is in the {format} format"
+            require(options.weight is None, Option("weight"), needs_table)
+            require(not options.keep, Option("keep"), needs_table)
         with closing(getattr(importlib.import_module(module), function)(source, options)) as parts:
             yield from filter(len, parts)
 

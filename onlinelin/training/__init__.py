@@ -4,9 +4,10 @@ Nothing here prints, or handles a signal. Each command's options are keywords, w
 `onlinelin.io.Reading`, `Learning` and `Validation`.
 """
 
+from onlinelin.training.answers import Predictions
 from onlinelin.training.feed import Interrupted
 from onlinelin.training.options import Learning, Validation
-from onlinelin.training.predicting import Predictions, predict
+from onlinelin.training.predicting import predict
 from onlinelin.training.preparing import Prepared, prepare
 from onlinelin.training.ranking import Comparison, Entry, compare
 from onlinelin.training.reporting import Progress

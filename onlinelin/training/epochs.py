@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from onlinelin.errors import FileError, InputError, Message, OnlinelinError, Option, TooWideError
-from onlinelin.evaluation import Progressive
 from onlinelin.io.checksum import Mark
 from onlinelin.io.examples import Examples
 from onlinelin.model.base import Model
@@ -16,6 +15,7 @@ from onlinelin.training.planning import Outgrown, Plan
 from onlinelin.training.record import Position, Record
 from onlinelin.training.reporting import Progress, Reporter
 from onlinelin.training.survey import LabelSurvey
+from onlinelin.training.teaching import Teacher
 
 
 class InputChanged(FileError):
@@ -56,7 +56,8 @@ class Epochs:
     ) -> None:
         self.plan = plan
         self.labels = LabelSurvey()
-        self.validation = Progressive(plan.model, window=recipe.validation.window, delay=recipe.validation.delay)
+        self._teacher = Teacher(plan.model, recipe)
+        self.validation = self._teacher.validation
         self._recipe = recipe
         self._feed = feed
         self._checkpoints = checkpoints
@@ -133,6 +134,7 @@ class Epochs:
         for _, examples in self._feed.epoch(0):
             self._verify(examples)
             self.labels.add(examples)
+            self._teacher.pass_over(examples)
         self._verify_end(self.labels.n_rows)
 
     def _one_pass(self, epochs: int) -> None:
@@ -145,6 +147,8 @@ class Epochs:
                 self.labels.add(examples)
                 for note in examples.notes:
                     self._reporter.note(note)
+                if position.rows > before:
+                    self._teacher.pass_over(examples[: position.rows - before])
             if n_read <= position.rows:
                 self._keep_mark(examples)
                 continue
@@ -170,7 +174,7 @@ class Epochs:
         position.rows = position.first_row
 
     def _learn(self, examples: Examples, n_read: int) -> None:
-        """Learn a batch. Only the first pass is validated, since later ones predict rows that have been learnt."""
+        """Learn a batch, unless it overturns the plan."""
         plan = self.plan
         can_restart = self._can_restart(n_read)
         n_seen = plan.model.n_seen
@@ -179,10 +183,7 @@ class Epochs:
         if can_restart and planning.is_too_large(plan):
             raise Outgrown
         try:
-            if self._position.epoch == 0:
-                self.validation.feed(examples.X, examples.y, examples.weight)
-            else:
-                plan.model.learn_many(examples.X, examples.y, weight=examples.weight, trace=False)
+            self._teacher.teach(examples, is_first_pass=self._position.epoch == 0)
         except MemoryError:
             raise lack_of_memory(plan.model, examples, self.labels) from None
         except OnlinelinError as error:

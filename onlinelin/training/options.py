@@ -29,6 +29,7 @@ class Learning:
         standardize: Standardise numeric columns as they come.
         shuffle: Shuffle each epoch; by default, only a file that is sorted by label.
         seed: For shuffling.
+        balanced: Weigh the rows so that each class counts the same in all.
     """
 
     param: Mapping[str, Any] | Sequence[str] = ()
@@ -41,6 +42,7 @@ class Learning:
     shuffle: bool | None = None
     seed: int = 0
     cross: Sequence[str | Sequence[Any]] = ()
+    balanced: bool = False
 
     def __post_init__(self) -> None:
         crosses = [self.cross] if isinstance(self.cross, str) else self.cross or ()

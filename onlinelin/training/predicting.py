@@ -1,11 +1,9 @@
 """Using a trained model on a file."""
 
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from onlinelin.data.vocabulary import Name
 from onlinelin.errors import OnlinelinError
@@ -14,38 +12,31 @@ from onlinelin.features.table import Table, table_of
 from onlinelin.features.table.rules import Kind
 from onlinelin.features.table.schema import Shape
 from onlinelin.io.examples import Examples, concatenate
-from onlinelin.io.options import Options, Reading, given
+from onlinelin.io.options import Column, Options, Reading, given
 from onlinelin.io.reading import read_batches
 from onlinelin.io.sources import Control, Data, FilePath
 from onlinelin.model.base import Model
 from onlinelin.training import remarks
+from onlinelin.training.answers import Guesses, Predictions, require_probabilities, shown_probabilities, whose
+from onlinelin.training.balancing import BALANCED
 from onlinelin.training.options import require_data, require_known
 from onlinelin.training.record import Record, Saved
 from onlinelin.training.reporting import OnNote, Reporter
 
-Guesses = np.ndarray | list[list[str]]
 _MOST_SCORES = 2**22
-_OF_ONE_FILE = ("format", "encoding", "skip", "header")
+_OF_ONE_FILE = ("format", "encoding", "skip", "header", "weight")
 _IN_THE_TABLE = ("label", "text", "categorical", "numeric", "ignore", "decimal", "day_first")
 
 
-class Predictions(NamedTuple):
-    """A model's answers for a batch of rows."""
-
-    guesses: Guesses
-    """A label or a number for each row, or a list of tags for each sentence."""
-    scores: np.ndarray | None
-    """A row of scores for each, if they were asked for."""
-    tags: list[str] | None
-    """Vowpal Wabbit's tags, unless there are none."""
-    lines: np.ndarray
-    """Each row's line in the file."""
-    classes: tuple[Any, ...] = ()
-    """Whose the scores are, in order. Of two classes with one score, it is the second's."""
-
-
 def predict(
-    path: Data, model: FilePath, *, scores: bool = False, on_note: OnNote | None = None, **options: Any
+    path: Data,
+    model: FilePath,
+    *,
+    scores: bool = False,
+    probabilities: bool = False,
+    keep: Column | Sequence[Column] = (),
+    on_note: OnNote | None = None,
+    **options: Any,
 ) -> Iterator[Predictions]:
     """Yield a saved model's answers, a batch at a time. A pipe's lines are answered as soon as they arrive.
 
@@ -53,32 +44,43 @@ def predict(
         path: As for `train`.
         model: A saved model.
         scores: Add the score, or one for each class.
+        probabilities: Add the positive class's probability, or one for each of several classes.
+        keep: Add the cells of a table's column, as they are written.
         on_note: Called with each note, as soon as it is made.
         options: The fields of `onlinelin.io.Reading`, where they differ from the training file's.
     """
     require_data(path)
     require_known(options, Reading)
     saved = Saved.load(model)
+    if probabilities:
+        require_probabilities(saved.model)
     reporter = Reporter(on_note)
-    for note in saved.notes:
+    for note in _opening_notes(saved, scores, probabilities):
         reporter.note(note)
-    if scores and (whose := _whose_scores(saved.model)):
-        reporter.note(whose)
-    reading = replace(options_for(saved.model, saved.record, options), labelled=False)
-    classes = saved.model.classes
+    kept = (keep,) if isinstance(keep, str | int) else tuple(keep)
+    reading = replace(options_for(saved.model, saved.record, options), labelled=False, keep=kept)
     with closing(guessed_batches(saved.model, path, reading, reporter)) as batches:
         for examples, guesses in batches:
-            own_scores = saved.model.score_many(examples.X).reshape(len(examples), -1) if scores else None
-            yield Predictions(guesses, own_scores, examples.tags, examples.lines, classes)
+            yield _answers(saved.model, examples, guesses, scores, probabilities)
 
 
-def _whose_scores(model: Model) -> str | None:
-    classes = model.classes
-    if model.task == "multiclass":
-        return f"the scores are, in order, those of {', '.join(map(repr, classes))}"
-    if model.task == "binary" and len(classes) == 2:
-        return f"the score is that of {classes[1]!r}, against {classes[0]!r}"
-    return None
+def _opening_notes(saved: Saved, scores: bool, probabilities: bool) -> Iterator[str]:
+    yield from saved.notes
+    if scores and (note := whose(saved.model, "score", "scores")):
+        yield note
+    if probabilities and (note := whose(saved.model, "probability", "probabilities")):
+        yield note
+    if probabilities and saved.record and saved.record.recipe.learning.balanced:
+        yield BALANCED
+
+
+def _answers(model: Model, examples: Examples, guesses: Guesses, scores: bool, probabilities: bool) -> Predictions:
+    answers = Predictions(guesses, None, examples.tags, examples.lines, model.classes, kept=examples.kept)
+    if scores:
+        answers = answers._replace(scores=model.score_many(examples.X).reshape(len(examples), -1))
+    if probabilities:
+        answers = answers._replace(probabilities=shown_probabilities(model, model.predict_proba_many(examples.X)))
+    return answers
 
 
 def options_for(model: Model, record: Record | None, overrides: Mapping[str, Any]) -> Options:

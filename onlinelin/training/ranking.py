@@ -7,17 +7,19 @@ from typing import Any, NamedTuple
 from onlinelin import catalog
 from onlinelin.display.text import table
 from onlinelin.errors import OnlinelinError
-from onlinelin.evaluation import Metrics, Progressive
+from onlinelin.evaluation import Metrics
 from onlinelin.io.examples import Examples
 from onlinelin.io.sources import Data
 from onlinelin.model.base import Model
 from onlinelin.training import planning
+from onlinelin.training.balancing import BALANCED
 from onlinelin.training.epochs import lack_of_memory
 from onlinelin.training.feed import Feed
 from onlinelin.training.options import Learning, Recipe, require_data
 from onlinelin.training.order import settle_order
 from onlinelin.training.reporting import OnProgress, Progress, Reporter
 from onlinelin.training.survey import SORTED, LabelSurvey, Survey
+from onlinelin.training.teaching import Teacher
 
 
 class Entry(NamedTuple):
@@ -81,10 +83,7 @@ def _race(feed: Feed, names: list[str], recipe: Recipe, survey: Survey, reporter
     plans = {name: planning.plan(name, recipe.learning, survey) for name in names}
     lead = plans[names[0]]
     task = lead.grounds.task
-    validation = recipe.validation
-    runners = {
-        name: Progressive(plan.model, window=validation.window, delay=validation.delay) for name, plan in plans.items()
-    }
+    runners = {name: Teacher(plan.model, recipe) for name, plan in plans.items()}
     left_out: dict[str, str] = {}
     labels = LabelSurvey()
     for _, examples in feed.epoch(0):
@@ -100,10 +99,12 @@ def _race(feed: Feed, names: list[str], recipe: Recipe, survey: Survey, reporter
     if doubt := planning.doubt(lead.grounds, recipe, labels):
         raise doubt
 
-    ranking = [Entry(name, runner.model, runner.finish()) for name, runner in runners.items()]
+    ranking = [Entry(name, runner.model, runner.validation.finish()) for name, runner in runners.items()]
     notes = [entry.metrics.caveat for entry in ranking if entry.metrics.caveat]
     if labels.is_sorted and task != "regression":
         notes.append(SORTED)
+    if recipe.learning.balanced:
+        notes.append(BALANCED)
     notes += survey.notes
     notes += [note for name in runners for note in plans[name].settings]
     ranking.sort(key=lambda entry: -entry.metrics.merit()[1])
@@ -118,10 +119,10 @@ def _field(task: str, learning: Learning) -> list[str]:
     return [name for name in catalog.FIELDS[task] if not (has_settings and name in catalog.WITHOUT_SETTINGS)]
 
 
-def _failure(runner: Progressive, examples: Examples, labels: LabelSurvey) -> OnlinelinError | None:
+def _failure(runner: Teacher, examples: Examples, labels: LabelSurvey) -> OnlinelinError | None:
     """Feed one learner a batch, and return the error that puts it out of the race, if any."""
     try:
-        runner.feed(examples.X, examples.y, examples.weight)
+        runner.teach(examples, is_first_pass=True)
     except OnlinelinError as error:
         return examples.locate(error)
     except MemoryError:

@@ -15,7 +15,7 @@ from onlinelin.training.options import Recipe
 from onlinelin.training.planning import Grounds
 
 _FINGERPRINT_BYTES = 4096
-_SAVED_OF_SCHEMA = ("separator", "quote", "label", "common", "has_weights", "inputs", "field")
+_SAVED_OF_SCHEMA = ("separator", "quote", "label", "weight", "common", "has_weights", "inputs", "field")
 
 
 @dataclass

@@ -14,6 +14,7 @@ from onlinelin.io.reading import read_batches
 from onlinelin.io.sources import Control, Data, FilePath, is_path, name_of
 from onlinelin.model.base import Model
 from onlinelin.training import planning, remarks
+from onlinelin.training.balancing import BALANCED
 from onlinelin.training.checkpoints import Checkpoints
 from onlinelin.training.epochs import AlreadyLearnt, Epochs, InputChanged
 from onlinelin.training.feed import Feed, Interrupted, is_file
@@ -25,7 +26,7 @@ from onlinelin.training.record import Record, Saved
 from onlinelin.training.reporting import OnNote, OnProgress, Reporter
 from onlinelin.training.survey import SORTED, Survey
 
-_FREE_ON_INIT = ("shuffle", "seed")
+_FREE_ON_INIT = ("shuffle", "seed", "balanced")
 _LEAST_PATIENCE = 0.2
 
 
@@ -140,6 +141,8 @@ class _Job:
         for note in start.notes:
             self.reporter.note(note)
         recipe = replace(asked, reading=options_for(start.model, start.record, given(asked.reading)))
+        if start.record and start.record.recipe.learning.balanced:
+            recipe = replace(recipe, learning=replace(recipe.learning, balanced=True))
         record = finished.record if finished else None
         with self._feed(recipe, record.mark if record else None) as feed:
             recipe = self._in_settled_order(feed, recipe)
@@ -175,6 +178,8 @@ class _Job:
             caveats.append(SORTED)
         if done.plan.grounds.is_guessed and (sameness := done.labels.sameness()):
             caveats.append(sameness)
+        if record.recipe.learning.balanced:
+            caveats.append(BALANCED)
         if done.labels.n_missing:
             caveats.append(f"{done.labels.n_missing:,} missing cells were left out")
         held_out = None
@@ -253,6 +258,7 @@ class _Job:
         options = options_for(model, record, {"encoding": record.recipe.reading.encoding})
         if options.schema and "table" in options.schema:  # other spellings of a class are mended below
             options.schema["keeps_label_case"] = True
+            options.schema.pop("weight", None)
         for as_written, guesses in guessed_batches(model, test, options, self.reporter):
             examples, notes = remarks.known_labels(model, as_written)
             for note in notes:

@@ -14,6 +14,7 @@ from onlinelin.features.table.columns import amounts_of, each_distinct
 from onlinelin.features.table.rules import Kind, Rules, is_missing
 from onlinelin.io.examples import Examples
 from onlinelin.io.options import Options, Schema
+from onlinelin.io.survey.asides import texts_in, weights_in
 from onlinelin.io.survey.judging import judge
 from onlinelin.io.survey.labels import LabelReader
 from onlinelin.io.survey.naming import Key, Naming
@@ -32,6 +33,8 @@ class Layout:
     schema: Schema
     notes: list[str]
     labels: LabelReader | None
+    weights: Rules | None
+    """How the importance weights are written, if there are any."""
     numbers: dict[Key, Rules]
     """How each column of numbers is written."""
     dates: dict[Key, Rules]
@@ -57,6 +60,7 @@ class Layout:
             if self.options.labelled:
                 y, block = self._labelled(block)
             cells = block.cells
+            weight = self._weights(cells)
             X = self._from_frame(cells) if isinstance(cells, Frame) else self._from_records(cells)
         except InputError as error:
             raise FileError(Message(f"{block.place(error.row or 0)}: ", error.cause)) from None
@@ -65,6 +69,8 @@ class Layout:
             y,
             block.origin.name,
             block.lines,
+            weight=weight,
+            kept=texts_in(cells, self.naming.kept) if self.naming.kept else None,
             n_missing=self._n_missing(X, block.origin.keys_vary),
             schema=self.schema,
             progress=block.progress,
@@ -89,6 +95,13 @@ class Layout:
                 raise InputError(self._no_label(), row)
         kept = np.flatnonzero(~is_absent)
         return y, Block(cells[kept], block.origin, block.lines[kept], block.mark, block.progress)
+
+    def _weights(self, cells: RawRows) -> np.ndarray | None:
+        if self.weights is None:
+            return None
+        key = self.naming.weight
+        weights = weights_in(cells, key, self.naming.ignored[key], self.weights)
+        return weights if (weights != 1).any() else None
 
     def _no_label(self) -> Message:
         title = self.labels.title if self.labels else self.naming.label_title

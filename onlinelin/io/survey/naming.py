@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from onlinelin.data.vocabulary import Name
@@ -30,6 +30,10 @@ class Naming:
     label: Key = None
     """None if the rows have no label's column."""
     label_title: Name = None
+    weight: Key = None
+    """The column of importance weights, if there is one. It is among the ignored."""
+    kept: list[Key] = field(default_factory=list)
+    """The columns whose cells are wanted as text too."""
     n_columns: int | None = None
     """The width, if there is no header."""
     declared: dict[Key, str] = field(default_factory=dict)
@@ -63,8 +67,9 @@ class Namer:
         if options.label is not None:
             naming.label = self._key_of(options.label)
         ignored = [key for column in options.ignore if (key := self._key_of(column, later=True)) is not None]
+        self._find_weight()
         if options.label is None:
-            naming.label = self._last_key([*ignored, *spare], (options.schema or {}).get("columns", ()))
+            naming.label = self._last_key([*ignored, *spare, naming.weight], (options.schema or {}).get("columns", ()))
         if self._names:
             naming.label_title = self._names.get(naming.label)
         else:
@@ -74,6 +79,8 @@ class Namer:
         for option in DECLARING:
             naming.declared |= dict.fromkeys(map(self._key_of, getattr(options, option)), option)
         naming.ignored = {key: self._names[key] for key in map(self._key_of, options.ignore) if key is not None}
+        if naming.weight is not None:
+            naming.ignored[naming.weight] = self._names[naming.weight]
         spare = {key: why for key, why in spare.items() if key not in (naming.label, *naming.declared, *naming.ignored)}
         for why in dict.fromkeys(spare.values()):
             which = called([self._shown(key) for key in self._keys if spare.get(key) == why])
@@ -82,6 +89,7 @@ class Namer:
         self._title([key for key in self._keys if key != naming.label and key not in naming.ignored])
         if self._origin.is_header_guessed and self._origin.header is not None and 0 not in spare:
             self._check_is_header()
+        self._settle_asides(naming.declared)
         return naming
 
     def as_known(self, table: Table) -> Naming:
@@ -98,6 +106,9 @@ class Namer:
         ignored = [self._key_of(column, later=True) for column in options.ignore]
         ignored += [key for key in known if kinds[self._names[key]] == "ignored"]
         ignored += [key for key in self._spare() if key not in known]
+        self._find_weight()
+        features = known.difference(ignored)
+        ignored.append(naming.weight)
         naming.label_title = table.label
         if options.label is not None and table.n_columns is None:
             naming.label = self._key_of(options.label, later=not options.labelled)
@@ -110,8 +121,36 @@ class Namer:
         used = [key for key in self._keys if key != naming.label and key not in ignored]
         self._title([key for key in used if key in known or not drops_strangers])
         naming.ignored = {key: self._names[key] for key in self._keys if key not in (naming.label, *naming.titles)}
+        self._settle_asides(features)
         self._require_known(table)
         return naming
+
+    def _find_weight(self) -> None:
+        """Find the column of weights that was asked for; or else the one that the model had, if it is here."""
+        options = self._options
+        if options.weight is not None:
+            self._naming.weight = self._key_of(options.weight, later=not options.labelled)
+        elif options.labelled and (usual := (options.schema or {}).get("weight")) is not None:
+            self._naming.weight = self._key_of(usual, later=True)
+            if self._naming.weight is None:
+                self._naming.notes.append(f"{self._origin.name} has no column {usual!r}, so each row weighs 1")
+
+    def _settle_asides(self, features: Collection[Key]) -> None:
+        """Find the columns to keep, and refuse a column of weights that has another use."""
+        naming = self._naming
+        naming.kept = list(map(self._awaited_key, self._options.keep))
+        if naming.weight is not None and (naming.weight == naming.label or naming.weight in features):
+            use = "the label" if naming.weight == naming.label else "a feature"
+            cause = f"{self._origin.name}: column {self._shown(naming.weight)!r} is {use}, so it cannot be the "
+            naming.problems.append(Message(cause, Option("weight")))
+
+    def _awaited_key(self, column: Column) -> Key:
+        """Return the column that an option names. Where keys vary, it may come in a later row."""
+        key = self._key_of(column, later=self._origin.keys_vary)
+        if key is None and self._origin.keys_vary:
+            self._naming.notes.append(f"{self._origin.name}: the first rows have no key {column!r}")
+            return column
+        return key
 
     def _name_by_position(self, table: Table) -> None:
         width = len(self._keys)

@@ -76,7 +76,7 @@ class _Survey:
         table = self._known or self._table(features)
         numbers = {key: verdict for key, verdict in self._verdicts.items() if verdict.kind is Kind.NUMBER}
         is_other_order = self._day_first not in (None, table.day_first)
-        plain = {key for key, own in numbers.items() if self._is_plain(key, own)}
+        plain = {key for key, own in numbers.items() if self._is_plain(key, own) and key not in naming.kept}
         labels = self._label_reader()
         return Layout(
             options=self._options,
@@ -84,6 +84,7 @@ class _Survey:
             schema=self._schema(table, labels),
             notes=notes,
             labels=labels,
+            weights=self._weight_rules(),
             numbers=self._rules_for([key for key in numbers if key in features]),
             dates=self._rules_for([key for key, own in features.items() if own.kind is Kind.DATE and is_other_order]),
             undecided={key for key, own in features.items() if own.kind is Kind.UNKNOWN and self._origin.dialect},
@@ -204,6 +205,15 @@ class _Survey:
             by_mark[mark] = Rules(missing=self._options.missing, decimal=mark, units=units, day_first=self._day_first)
         return {key: by_mark[mark] for key, mark in marks.items()}
 
+    def _weight_rules(self) -> Rules | None:
+        """Return how the weights are written, if they are to be read."""
+        key = self._naming.weight
+        if key is None or not self._options.labelled:
+            return None
+        verdict = judging.as_numbers(key, self._profiles[key], is_declared=True) if self._origin.dialect else None
+        marks = verdict.decimals if verdict else (self._decimal,)
+        return Rules(missing=self._options.missing, decimal=self._decimal if self._decimal in marks else marks[0])
+
     def _blame(self, key: Key, verdict: Verdict) -> None:
         if key == self._naming.label and verdict.kind is Kind.DATE:
             return
@@ -262,6 +272,10 @@ class _Survey:
         schema = {**self._origin.dialect, "has_header": self._origin.header is not None, "table": table}
         if labels is None:
             return schema
+        if self._options.weight is not None:
+            schema["weight"] = self._options.weight
+        elif self._naming.weight is not None:
+            schema["weight"] = (self._options.schema or {})["weight"]
         is_named = schema["has_header"] and self._naming.label_title != ""
         return schema | {
             "label": str(labels.title) if is_named else f"column {labels.title}",

@@ -143,7 +143,7 @@ def _seem_numbers(source: Source, options: Options, dialect: Dialect, heading: H
         dialect.separator == ";" or options.decimal == "," or (heading.names is None and "category" in kinds.values())
     )
     rows, _ = dialect.first_rows(_without_lines(whole_head(source), heading.lines_above), heading.width, 1)
-    if is_unclear or not rows or (heading.names is None and (options.categorical or options.text)):
+    if is_unclear or options.keep or not rows or (heading.names is None and (options.categorical or options.text)):
         return set()
     spelt = {folded(name) for name in (*options.categorical, *options.text)}
     spelt.update(folded(name) for name, kind in kinds.items() if kind != "number")

@@ -31,6 +31,8 @@ _NOT_DATA = re.compile(rb"\s*(//.*|```\w*\s*)?")
 
 def read(source: Source, options: Options) -> Generator[Block, None, None]:
     def attempt(job: tuple[int, Lines]) -> tuple[int, Lines, Frame | None]:
+        if options.keep:  # Arrow would turn whole numbers among fractions into floats
+            return *job, None
         return *job, _parsed_by_arrow(source, *job)
 
     origin = Origin(source.name, keys_vary=True)

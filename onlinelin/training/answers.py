@@ -1,0 +1,56 @@
+"""A model's answers for some rows, and whose their scores and probabilities are."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from onlinelin.errors import Option, require
+from onlinelin.model.base import Model
+
+Guesses = np.ndarray | list[list[str]]
+
+
+class Predictions(NamedTuple):
+    """A model's answers for a batch of rows."""
+
+    guesses: Guesses
+    """A label or a number for each row, or a list of tags for each sentence."""
+    scores: np.ndarray | None
+    """A row of scores for each, if they were asked for."""
+    tags: list[str] | None
+    """Vowpal Wabbit's tags, unless there are none."""
+    lines: np.ndarray
+    """Each row's line in the file."""
+    classes: tuple[Any, ...] = ()
+    """Whose the scores and probabilities are, in order. Of two classes with one column, it is the second's."""
+    probabilities: np.ndarray | None = None
+    """A row for each, if they were asked for: the positive class's alone in a binary task, else every class's."""
+    kept: list[tuple[str, ...]] | None = None
+    """Each row's cells in the columns that were to be kept."""
+    unanswered: Sequence[int] = ()
+    """The lines, among and around those, of the rows that have no answer."""
+
+
+def require_probabilities(model: Model) -> None:
+    learner = model
+    while learner.wrapped is not None:
+        learner = learner.wrapped
+    cause = f" needs a model that has them, and this {model.task} {type(learner).__name__} has none"
+    advice = "; the default classifier, kalman, ftrl, and sgd with loss=logistic have"
+    require(model.has_probabilities, Option("probabilities", True), cause, advice)
+
+
+def shown_probabilities(model: Model, probabilities: np.ndarray) -> np.ndarray:
+    """Return the columns that `Predictions` has, of those that a model gives."""
+    return probabilities[:, -1:] if model.task == "binary" else probabilities
+
+
+def whose(model: Model, one: str, several: str) -> str | None:
+    """Return a note that says which classes some figures belong to, given their name in the singular and plural."""
+    classes = model.classes
+    if model.task == "multiclass":
+        return f"the {several} are, in order, those of {', '.join(map(repr, classes))}"
+    if model.task == "binary" and len(classes) == 2:
+        return f"the {one} is that of {classes[1]!r}, against {classes[0]!r}"
+    return None
