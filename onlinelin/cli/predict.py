@@ -24,6 +24,7 @@ def predict(
     probabilities: Annotated[bool, typer.Option("--probabilities", help=_help("probabilities"))] = False,
     tags: Annotated[bool, typer.Option("--tags", help="Add each Vowpal Wabbit example's tag.")] = False,
     keep: Annotated[list[str] | None, typer.Option(help=f"{_help('keep')} Repeatable.", metavar="COLUMN")] = None,
+    skip_bad: Annotated[bool, typer.Option("--skip-bad", help=_help("skip_bad"))] = False,
 ) -> None:
     """Print one prediction a line, with tabs before what is added. Labels in the file are optional, and ignored."""
     batches = training.predict(
@@ -32,6 +33,7 @@ def predict(
         scores=scores,
         probabilities=probabilities,
         keep=keep or (),
+        skip_bad=skip_bad,
         on_note=note,
         **keywords(reading),
     )

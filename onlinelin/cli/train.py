@@ -42,6 +42,7 @@ def train(
     resume: Annotated[bool, typer.Option("--resume", help=_help("resume"))] = False,
     checkpoint_every: Annotated[float, typer.Option(help=_help("checkpoint_every"))] = 60,
     plot: Annotated[Path | None, typer.Option(help=_help("plot"))] = None,
+    skip_bad: Annotated[bool, typer.Option("--skip-bad", help=_help("skip_bad"))] = False,
     json: Json = False,
 ) -> None:
     """Learn from a file or a pipe, predicting each row before learning it."""
@@ -58,6 +59,7 @@ def train(
                 resume=resume,
                 checkpoint_every=checkpoint_every,
                 plot=plot,
+                skip_bad=skip_bad,
                 stop=stop,
                 on_note=note,
                 on_progress=show,
@@ -89,6 +91,7 @@ def _as_json(run: Run, model: Path | None, seconds: float) -> dict[str, object]:
         "decisions": [text for text in run.notes if text not in run.caveats],
         **counters(run.model),
         "n_missing": run.n_missing,
+        "n_skipped": run.n_skipped,
         "progressive": run.metrics.overall(),
         "recent": run.metrics.recent(),
         "baseline": run.metrics.baseline(),
@@ -108,6 +111,8 @@ def _facts(run: Run, path: Path | None) -> str:
     if kinds := column_kinds(model):
         facts.append(("columns", tally(kinds)))
     facts += [("rows", model.n_seen), ("features", model.width)]
+    if run.n_skipped:
+        facts.append(("skipped", run.n_skipped))
     if classes := model.classes:
         shown = ", ".join(map(str, classes[:_MOST_CLASSES_SHOWN]))
         if len(classes) > _MOST_CLASSES_SHOWN:

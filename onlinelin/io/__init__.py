@@ -42,4 +42,6 @@ def batches(path: FilePath, **options: Any) -> Iterator[Examples]:
 def _pair(examples: Examples) -> tuple[Rows, Labels]:
     if (place := examples.first_weighted()) is not None:
         raise FileError(f"{place}: this row has an importance weight, which (X, y) would lose; use io.batches")
+    if examples.n_met > len(examples):
+        raise FileError(f"{examples.source} has bad or unlabelled rows, which (X, y) would hide; use io.batches")
     return examples.X, examples.y

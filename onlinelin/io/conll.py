@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from onlinelin.errors import FileError
 from onlinelin.io.examples import Examples
+from onlinelin.io.faults import Faults
 from onlinelin.io.options import Options, Schema
 from onlinelin.io.sources import NOT_UTF8, Source
 
@@ -129,18 +131,26 @@ def _batches(
     source: Source, options: Options, parse: Callable[[int, list[str]], _Sentence | None], schema: Schema
 ) -> Generator[Examples, None, None]:
     for before, block in source.numbered_blocks(_BLOCK_BYTES, _whole_sentences):
-        parsed = [parse(first, lines) for first, lines in _paragraphs(source, before, block.text)]
-        sentences = list(filter(None, parsed))
-        for start in range(0, len(sentences), _BATCH):
-            batch = sentences[start : start + _BATCH]
+        paragraphs = list(_paragraphs(before, block.text))
+        faults = Faults(options.skip_bad)
+        for start in range(0, len(paragraphs), _BATCH):
+            batch = []
+            for first, lines in paragraphs[start : start + _BATCH]:
+                try:
+                    sentence = parse(first, [_decoded(source, *line) for line in enumerate(lines, first)])
+                except FileError as error:
+                    faults.add(first, error)
+                else:
+                    batch += [sentence] if sentence else []
             yield Examples(
                 [token_features(*sentence.columns) for sentence in batch],
                 [sentence.tags for sentence in batch] if options.labelled else None,
                 source.name,
-                np.array([sentence.line for sentence in batch]),
+                np.array([sentence.line for sentence in batch], np.int64),
                 schema=schema,
                 progress=block.progress,
                 mark=block.mark,
+                skipped=faults.take(),
             )
 
 
@@ -149,13 +159,13 @@ def _whole_sentences(text: bytes) -> int:
     return found.end() if found else 0
 
 
-def _paragraphs(source: Source, before: int, text: bytes) -> Iterator[tuple[int, list[str]]]:
+def _paragraphs(before: int, text: bytes) -> Iterator[tuple[int, list[bytes]]]:
     """Yield each run of lines that are not blank, with the number of its first."""
     numbered = enumerate(text.splitlines(), before + 1)
     for is_blank, group in groupby(numbered, lambda pair: not pair[1].strip()):
         if not is_blank:
             lines = list(group)
-            yield lines[0][0], [_decoded(source, number, line) for number, line in lines]
+            yield lines[0][0], [line for _, line in lines]
 
 
 def _decoded(source: Source, number: int, line: bytes) -> str:

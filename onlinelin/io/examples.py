@@ -1,16 +1,17 @@
 """A batch from a file, which remembers where each row came from."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from onlinelin.data.cells import Frame, Packed, RawRows, joined
+from onlinelin.data.cells import Frame, Packed, RawRows, Records, joined
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import DivergenceError, FileError, Message, OnlinelinError
 from onlinelin.io.checksum import Mark
+from onlinelin.io.faults import BadRow, refusals
 from onlinelin.io.options import Schema
 
 if TYPE_CHECKING:
@@ -47,6 +48,10 @@ class Examples:
     """What the reader passed over, such as a title or a row index."""
     kept: list[tuple[str, ...]] | None = None
     """Each row's cells in the columns of `Options.keep`."""
+    skipped: tuple[BadRow, ...] = ()
+    """The bad rows among and around these, with `Options.skip_bad`."""
+    unlabelled: "Examples | None" = None
+    """The rows among and around these that have no label, with `Options.keeps_unlabelled`."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -57,6 +62,30 @@ class Examples:
 
     def but(self, **changes: Any) -> "Examples":
         return replace(self, **changes)
+
+    @property
+    def n_met(self) -> int:
+        """How many rows of the input this stands for, with the skipped and the unlabelled."""
+        return len(self) + len(self.skipped) + len(self.unlabelled or ())
+
+    def alone(self) -> "Examples":
+        """Return these rows, without the skipped and the unlabelled."""
+        return self.but(skipped=(), unlabelled=None) if self.n_met > len(self) else self
+
+    def with_labels(self, has_label: np.ndarray, y: np.ndarray, *, keeps_others: bool) -> "Examples":
+        """Return the rows that have a label, given the labels of those."""
+        if has_label.all():
+            return self.but(y=y)
+        others = self.alone()[np.flatnonzero(~has_label)] if keeps_others else None
+        return self[np.flatnonzero(has_label)].but(y=y, unlabelled=others)
+
+    def sifted(self, attempt: "Callable[[Examples], object]") -> "Examples":
+        """Put the rows through `attempt`, in runs and in order. Return them, with each that it refuses skipped."""
+        found = dict(refusals(len(self), lambda rows: attempt(self if rows == slice(0, len(self)) else self[rows])))
+        if not found:
+            return self
+        bad = [BadRow(int(self.lines[row]), Message(f"{self.place(row)}: ", own.cause)) for row, own in found.items()]
+        return self[np.delete(np.arange(len(self)), list(found))].but(skipped=tuple(sorted((*self.skipped, *bad))))
 
     @property
     def n_values(self) -> int:
@@ -80,8 +109,24 @@ class Examples:
         return kind(Message(f"{self.place(error.row)}: ", error.cause))
 
 
+def no_rows(source: str, skipped: tuple[BadRow, ...], mark: Mark | None) -> Examples:
+    """Return a batch for some lines that were all bad."""
+    return Examples(Records([]), None, source, np.zeros(0, np.int64), mark=mark, skipped=skipped)
+
+
 def concatenate(parts: Sequence[Examples]) -> Examples:
     """Join batches of one file."""
+    if len(parts) == 1:
+        return parts[0]
+    unlabelled = [part.unlabelled for part in parts if part.unlabelled]
+    return _rows_of(list(filter(len, parts)) or parts[-1:]).but(
+        notes=tuple(dict.fromkeys(chain.from_iterable(part.notes for part in parts))),
+        skipped=tuple(chain.from_iterable(part.skipped for part in parts)),
+        unlabelled=_rows_of(unlabelled) if unlabelled else None,
+    )
+
+
+def _rows_of(parts: Sequence[Examples]) -> Examples:
     if len(parts) == 1:
         return parts[0]
     weight = None
@@ -98,7 +143,6 @@ def concatenate(parts: Sequence[Examples]) -> Examples:
         tags=tags,
         kept=_joined([part.kept for part in parts]),
         n_missing=sum(part.n_missing for part in parts),
-        notes=tuple(dict.fromkeys(chain.from_iterable(part.notes for part in parts))),
     )
 
 

@@ -34,8 +34,11 @@ _TAG = re.compile(rb"[^a-z\d][^a-z]*")
 _ARFF = re.compile(rb"(?i)(?:\s*+%[^\r\n]*+)*+\s*@relation\s")
 
 
-def recognise(source: Source, *, may_be_lines: bool = False) -> str:
-    """Return the format that the file's name shows, or else its first lines, which may be bare texts for a model."""
+def recognise(source: Source, *, may_be_lines: bool = False, may_be_dirty: bool = False) -> str:
+    """Return the format that the file's name shows, or else its first lines, which may be bare texts for a model.
+
+    If it `may_be_dirty`, a few of those lines need not fit.
+    """
     if source.head.startswith(b"PAR1"):
         return "parquet"
     suffixes = [suffix for suffix in PurePath(source.inner_name.lower()).suffixes if suffix not in _PACKINGS]
@@ -54,6 +57,8 @@ def recognise(source: Source, *, may_be_lines: bool = False) -> str:
         return named or "libsvm"
     if _ARFF.match(head):
         return "arff"
+    if may_be_dirty and 2 * sum(line.lstrip().startswith(b'{"') for line in lines) >= len(lines):
+        return "jsonl"
     for sign in _SIGNS:
         if _fits(sign, lines):
             return sign.format

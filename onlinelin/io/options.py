@@ -84,6 +84,8 @@ class Options(Reading):
         schema: `Examples.schema` of the training file, so that another table is read the same way.
         keeps_cells: Give a table's raw cells, for the `features.Table` in the schema, and leave out its ids.
         keep: A table's columns whose cells are wanted as text too, in `Examples.kept`.
+        skip_bad: Go on past a malformed row, and list it in `Examples.skipped`. A batch may then have no rows.
+        keeps_unlabelled: Give the rows that have no label in `Examples.unlabelled`. A batch may then have no others.
     """
 
     hash_bits: int | None = None
@@ -92,6 +94,8 @@ class Options(Reading):
     schema: Schema | None = None
     keeps_cells: bool = False
     keep: Sequence[Column] = ()
+    skip_bad: bool = False
+    keeps_unlabelled: bool = False
 
     @property
     def will_be_hashed(self) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from onlinelin.errors import FileError, InputError, Option, require
 from onlinelin.features import Hasher, Table
-from onlinelin.io.examples import Examples
+from onlinelin.io.examples import Examples, no_rows
 from onlinelin.io.formats import recognise
 from onlinelin.io.options import Options
 from onlinelin.io.sources import Control, Data, is_path, name_of, open_source
@@ -44,21 +44,22 @@ _READERS = {
 
 
 def parse(data: Data, options: Options, control: Control) -> Generator[Parsed, None, None]:
-    """Yield what an input's reader gives, none of it empty."""
+    """Yield what an input's reader gives, none of it for no rows."""
     if not is_path(data):
         from onlinelin.io.tables.typed import read_memory
 
         yield from read_memory(data, control.checksum)
         return
     with open_source(data, options.encoding, control) as source:
-        format = options.format or recognise(source, may_be_lines=Expectation.of(options).takes_lines)
+        takes_lines = Expectation.of(options).takes_lines
+        format = options.format or recognise(source, may_be_lines=takes_lines, may_be_dirty=options.skip_bad)
         module, function = _READERS[format]
         if not module.startswith("onlinelin.io.tables"):
             needs_table = f" names a table's column, and {source.name} is in the {format} format"
             require(options.weight is None, Option("weight"), needs_table)
             require(not options.keep, Option("keep"), needs_table)
         with closing(getattr(importlib.import_module(module), function)(source, options)) as parts:
-            yield from filter(len, parts)
+            yield from (part for part in parts if part.n_met)
 
 
 def is_opening(n_rows: int, n_values: int) -> bool:
@@ -84,21 +85,31 @@ class Interpreter:
         self.is_final = is_final
         self._hasher = None if options.hash_bits is None else Hasher(options.hash_bits)
         self._encoder: Table | None = None
-        blocks = [part for part in opening if isinstance(part, Block)]
-        if not blocks:
-            return
+        self._options = options
+        if blocks := [part for part in opening if isinstance(part, Block) and len(part)]:
+            self._survey(blocks)
+
+    def _survey(self, blocks: list[Block]) -> None:
         from onlinelin.io.survey.surveying import survey
 
+        options = self._options
         self.layout = survey(join_blocks(blocks, OPENING_ROWS), options)
         if not options.keeps_cells:
             self._encoder = self.layout.schema["table"] = _encoder(self.layout.schema["table"], options)
 
     def examples(self, parsed: Parsed) -> Examples:
         examples: Any = parsed
-        if self.layout and isinstance(parsed, Block):
+        if isinstance(parsed, Block):
+            if not len(parsed):
+                return no_rows(parsed.origin.name, parsed.skipped, parsed.mark)
+            if self.layout is None:  # all before it were bad
+                self._survey([parsed])
+            assert self.layout
             if self.is_final:
                 parsed.origin.number_columns = self.layout.number_columns
             examples = self.layout.examples(parsed)
+        if examples.unlabelled:
+            examples = examples.but(unlabelled=self.examples(examples.unlabelled))
         if self._encoder and len(examples):
             examples = self._encoded(self._encoder, examples)
         return examples.but(X=self._hasher.transform_many(examples.X)) if self._hasher and len(examples) else examples
@@ -109,7 +120,12 @@ class Interpreter:
         try:
             rows = table._encoder.named_rows(cells, Call(is_learning=True))
         except InputError as error:
-            raise examples.locate(error) from None
+            if not self._options.skip_bad:
+                raise examples.locate(error) from None
+            good = examples.sifted(lambda part: table.transform_many(part.X))
+            if len(good) == len(examples):
+                raise examples.locate(error) from None
+            return self._encoded(table, good) if len(good) else good
         is_same = isinstance(rows.matrix, np.ndarray) and rows.shape == cells.shape
         return examples.but(X=rows if is_same else replace(rows, cells=cells))
 
@@ -123,13 +139,13 @@ def _encoder(table: Table, options: Options) -> Table:
 
 
 def read_batches(data: Data, options: Options, control: Control) -> Generator[Examples, None, None]:
-    """Yield an input's batches, none of them empty. A live pipe's table is judged by its first block."""
+    """Yield an input's batches, none of them for no rows. A live pipe's table is judged by its first block."""
     is_empty = True
     with closing(parse(data, options, control)) as parts:
         opening, error = _opening(parts, may_wait=control.patience == math.inf)
         interpreter = Interpreter(opening, options)
         for part in chain((opening.pop(0) for _ in range(len(opening))), parts):
-            if examples := interpreter.examples(part):
+            if (examples := interpreter.examples(part)).n_met:
                 is_empty = False
                 yield examples
     if error or is_empty:
@@ -142,7 +158,7 @@ def _opening(parts: Generator[Parsed, None, None], *, may_wait: bool) -> tuple[l
     try:
         for part in parts:
             opening.append(part)
-            is_enough = is_opening(sum(map(len, opening)), sum(own.n_values for own in opening))
+            is_enough = is_opening(sum(own.n_met for own in opening), sum(own.n_values for own in opening))
             if not isinstance(part, Block) or is_enough or (part.progress is None and not may_wait):
                 break
     except FileError as error:

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.errors import Option, require
+from onlinelin.errors import InputError, OnlinelinError, Option, require
+from onlinelin.io.examples import Examples
 from onlinelin.model.base import Model
 
 Guesses = np.ndarray | list[list[str]]
@@ -30,6 +31,29 @@ class Predictions(NamedTuple):
     """Each row's cells in the columns that were to be kept."""
     unanswered: Sequence[int] = ()
     """The lines, among and around those, of the rows that have no answer."""
+
+
+def guessed(model: Model, examples: Examples, *, skip_bad: bool) -> tuple[Examples, Guesses]:
+    """Return the rows and the model's guesses. With `skip_bad`, any row that it refuses is among the skipped."""
+    try:
+        return examples, model.predict_many(examples.X) if len(examples) else np.zeros(0)
+    except OnlinelinError as error:
+        if not (skip_bad and isinstance(error, InputError)):
+            raise examples.locate(error) from None
+    return guessed(model, examples.sifted(lambda part: model.predict_many(part.X)), skip_bad=False)
+
+
+def predictions(
+    model: Model, examples: Examples, guesses: Guesses, *, scores: bool = False, probabilities: bool = False
+) -> Predictions:
+    """Return the guesses for some rows, with what else was asked for."""
+    unanswered = [row.line for row in examples.skipped]
+    answers = Predictions(guesses, None, examples.tags, examples.lines, model.classes, None, examples.kept, unanswered)
+    if scores and len(examples):
+        answers = answers._replace(scores=model.score_many(examples.X).reshape(len(examples), -1))
+    if probabilities and len(examples):
+        answers = answers._replace(probabilities=shown_probabilities(model, model.predict_proba_many(examples.X)))
+    return answers
 
 
 def require_probabilities(model: Model) -> None:

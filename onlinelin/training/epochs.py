@@ -14,6 +14,7 @@ from onlinelin.training.options import Recipe
 from onlinelin.training.planning import Outgrown, Plan
 from onlinelin.training.record import Position, Record
 from onlinelin.training.reporting import Progress, Reporter
+from onlinelin.training.skipping import Skips
 from onlinelin.training.survey import LabelSurvey
 from onlinelin.training.teaching import Teacher
 
@@ -43,6 +44,7 @@ class Epochs:
         checkpoints: Where the run is saved, if anywhere.
         reporter: It gets notes and progress.
         earlier: The record of the run that this one resumes.
+        skip_bad: Go on past a row that the model refuses.
     """
 
     def __init__(
@@ -53,10 +55,12 @@ class Epochs:
         checkpoints: Checkpoints | None,
         reporter: Reporter,
         earlier: Record | None = None,
+        *,
+        skip_bad: bool = False,
     ) -> None:
         self.plan = plan
         self.labels = LabelSurvey()
-        self._teacher = Teacher(plan.model, recipe)
+        self._teacher = Teacher(plan.model, recipe, earlier.refused if earlier else ())
         self.validation = self._teacher.validation
         self._recipe = recipe
         self._feed = feed
@@ -70,6 +74,11 @@ class Epochs:
         """Whether the input is known to be the resumed run's. Until it is, nothing is saved."""
         self._doubt: FileError | None = None
         """A sign that the labels are not what was meant. No checkpoint is left for it."""
+        self._skip_bad = skip_bad
+        self._skips = Skips(reporter.note)
+        """The account of the rows that the model has refused in this attempt."""
+        self._n_received = feed.n_received
+        """The rows that had come when the plan was made."""
         self._n_fed = 0
         self._n_fed_when_saved = 0
         self._is_whole = True
@@ -79,6 +88,10 @@ class Epochs:
             self._schema = earlier.schema
             self._mark = earlier.mark
             self.validation.restore(earlier.guesses, earlier.metrics)
+
+    @property
+    def n_skipped(self) -> int:
+        return self._feed.skips.n_bad + len(self._teacher.refused)
 
     def record(self, *, is_finished: bool) -> Record:
         guesses = list(self.validation.guesses)
@@ -92,6 +105,7 @@ class Epochs:
             guesses=guesses,
             metrics=self.validation.snapshot(),
             is_finished=is_finished,
+            refused=sorted(self._teacher.refused),
         )
 
     def run(self, epochs: int) -> None:
@@ -106,7 +120,8 @@ class Epochs:
         except Interrupted:
             raise Interrupted(self._save_for_resuming(after_error=False), self.plan.model.n_seen) from None
         except FileError:
-            if self.plan.grounds.is_provisional and self._can_restart(self._feed.n_received):
+            n_received = self._feed.n_received
+            if self.plan.grounds.is_provisional and n_received > self._n_received and self._can_restart(n_received):
                 self._save_for_resuming(after_error=True, is_said=False)
                 raise Outgrown from None  # the columns may have been judged by too few rows
             self._save_for_resuming(after_error=True)
@@ -159,12 +174,14 @@ class Epochs:
                     raise InputChanged.of(self._feed.name) from None
                 raise
             self._advance(examples, n_read)
+            self._skips.require_some_good()
             share = None if examples.progress is None else (position.epoch + examples.progress) / epochs
             self._reporter.progress(Progress(share, self.plan.model.n_seen, self.validation.metrics))
             self._save_if_due()
         self._verify_end(n_read)
         if self._is_time_to_plan_again(n_read):
             raise Outgrown
+        self._skips.require_some_good(is_all=position.rows == self._n_fed)
         self.validation.finish()
         if position.epoch == 0 and self.plan.n_surveyed:
             if self._can_restart(n_read) and planning.are_classes_unsorted(self.plan, self._recipe):
@@ -178,18 +195,32 @@ class Epochs:
         plan = self.plan
         can_restart = self._can_restart(n_read)
         n_seen = plan.model.n_seen
-        if self._position.epoch == 0:
+        examples = self._teacher.unrefused(examples)
+        are_new_labels_bad = self._skip_bad and plan.grounds.task == "binary" and not self._feed.can_restart
+        if self._position.epoch == 0 and not are_new_labels_bad:
             planning.require_same_task(plan.grounds, self.labels, can_restart=can_restart)
         if can_restart and planning.is_too_large(plan):
             raise Outgrown
+
+        def teach(part: Examples) -> None:
+            try:
+                self._teacher.teach(part, is_first_pass=self._position.epoch == 0)
+            except TooWideError:
+                if can_restart and plan.grounds.widest is not None:
+                    raise Outgrown from None
+                raise
+
         try:
-            self._teacher.teach(examples, is_first_pass=self._position.epoch == 0)
+            if self._skip_bad:
+                taught = examples.sifted(teach)
+                self._teacher.refused.update(row.line for row in taught.skipped)
+                self._skips.add(taught.skipped, len(taught))
+            elif len(examples):
+                teach(examples)
         except MemoryError:
             raise lack_of_memory(plan.model, examples, self.labels) from None
         except OnlinelinError as error:
             self._is_whole = plan.model.n_seen == n_seen and not self.validation.delay
-            if can_restart and plan.grounds.widest is not None and isinstance(error, TooWideError):
-                raise Outgrown from None
             raise examples.locate(error) from None
         self._n_fed += len(examples)
         if (can_restart and planning.is_too_large(plan)) or self._is_time_to_plan_again(n_read):

@@ -20,6 +20,7 @@ from onlinelin.io.sources import Control, Data, is_path, name_of, status_of
 from onlinelin.io.streams import Stopped
 from onlinelin.io.tables.block import Block, join_blocks
 from onlinelin.training.shuffling import Deck
+from onlinelin.training.skipping import Skips
 
 _TICK_SECONDS = 0.05
 
@@ -44,6 +45,7 @@ class Feed:
         patience: Seconds for which a slow pipe's opening rows are awaited.
         is_marked: Give each batch the checksum of the input so far.
         expected: The mark with which an earlier run ended.
+        on_note: Called with each note on a bad row that is skipped.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class Feed:
         patience: float = math.inf,
         is_marked: bool = False,
         expected: Mark | None = None,
+        on_note: Callable[[str], None] = lambda text: None,
     ) -> None:
         self.name = name_of(data)
         self.is_file = is_file(data)
@@ -68,6 +71,7 @@ class Feed:
         self._deadline = math.inf if self.is_file else time.monotonic() + patience
         self._is_marked = is_marked
         self._expected = expected
+        self._on_note = on_note
         self._interpreter: Interpreter | None = None
         self._deck: Deck | None = None
         self._open()
@@ -82,13 +86,18 @@ class Feed:
         )
         self._reader = Background(reading.parse(self._data, self._options, control), 2, is_closed.set)
         self._held: list[Parsed] = []
-        self._interpreted: list[Examples] = []
-        """The first of those, as examples."""
+        self._forget_examples()
         self._n_held = 0
         self._n_held_values = 0
         self._n_dropped = 0
         self._has_ended = False
         self._error: Exception | None = None
+
+    def _forget_examples(self) -> None:
+        self._interpreted: list[Examples] = []
+        """The first of the held parts, as examples."""
+        self.skips = Skips(self._on_note)
+        """The account of the bad rows in those, and in all before them."""
 
     def __enter__(self) -> Self:
         return self
@@ -132,39 +141,57 @@ class Feed:
         """Judge the input again by these options, for a run that begins again or turns out to be another."""
         self._options = options
         self._interpreter = None
-        self._interpreted = []
+        self._forget_examples()
 
     def expect_nothing(self) -> None:
         """Forget the expected mark, for a run that begins again."""
         self._expected = None
 
-    def opening(self) -> Examples:
-        """Return the first rows of the first epoch. A fault, a slow pipe or a stop leaves fewer."""
+    def opening(self, on_early: Callable[[Examples], None] = lambda examples: None) -> Examples:
+        """Return the first rows of the first epoch. A fault, a slow pipe or a stop leaves fewer.
+
+        While there are only bad or unlabelled rows, it waits, and gives all those to `on_early` whenever more come.
+        """
         if self.is_shuffled:
             return next(self.epoch(0))[1]
         self._rewind()
-        self._gather(self._deadline)
+        while not (batches := self._opening_batches()) or not any(map(len, batches)):
+            for examples in batches:
+                on_early(examples)
+            if self._has_ended or self.has_whole_opening:
+                raise self._error or self._no_examples()
+            while not (self._has_ended or self._receive()):
+                pass
+        return concatenate(batches).alone()
+
+    def _opening_batches(self) -> list[Examples]:
         if self._interpreter and not self._interpreter.is_final:
             self.read_as(self._options)
+        self._gather(self._deadline)
         batches: list[Examples] = []
         try:
             batches.extend(self._held_examples())
         except FileError:  # it is raised again when the run gets that far
-            if not batches:
+            if not any(map(len, batches)):
                 raise
-        if not batches:
-            raise self._error or reading.no_examples(self._data)
-        return concatenate(batches)
+        return batches
+
+    def _no_examples(self) -> FileError:
+        self.skips.require_some_good(is_all=True)
+        if self._options.keeps_unlabelled and self.n_received:
+            return FileError(f"{self.name} has no label in its first {self.n_received:,} rows")
+        return reading.no_examples(self._data)
 
     def epoch(
-        self, number: int, first_row: int = 0, on_idle: Callable[[], None] = lambda: None
+        self, number: int, first_row: int = 0, on_idle: Callable[[], None] = lambda: None, *, gives_all: bool = False
     ) -> Iterator[tuple[int, Examples]]:
         """Yield the batches of one pass, each with the number of rows before it.
 
         Shuffling leaves the rows before `first_row` in place. `on_idle` is called while no rows come.
+        Only if it `gives_all` do the batches have the skipped and the unlabelled, and perhaps no other rows.
         """
         before = 0
-        for examples in self._shuffled(number, first_row) if self.is_shuffled else self._in_order(on_idle):
+        for examples in self._shuffled(number, first_row) if self.is_shuffled else self._in_order(on_idle, gives_all):
             self._heed_stop(is_deaf=self._is_live and not self.is_shuffled)
             yield before, examples
             before += len(examples)
@@ -190,7 +217,7 @@ class Feed:
         blocks = [part for part in self._held if isinstance(part, Block)]
         batches = [part for part in self._held if isinstance(part, Examples)]
         self._held = [join_blocks(blocks) if blocks else concatenate(batches)]
-        self._interpreted = []
+        self._forget_examples()
 
     def _receive(self) -> bool:
         """Wait a moment for the next part, and hold it. Past the opening, only the latest is held."""
@@ -215,7 +242,7 @@ class Feed:
             if self._interpreter:
                 self._interpreter.is_final = True
         self._held.append(part)
-        self._n_held += len(part)
+        self._n_held += part.n_met
         if not self._n_dropped:
             self._n_held_values += part.n_values
         return True
@@ -228,10 +255,13 @@ class Feed:
             if number == len(self._interpreted):
                 assert self._interpreter
                 self._interpreted.append(self._interpreter.examples(self._held[number]))
-            if len(self._interpreted[number]):
+                fresh = self._interpreted[number]
+                self.skips.add(fresh.skipped, fresh.n_met - len(fresh.skipped))
+            self.skips.require_some_good()
+            if self._interpreted[number].n_met:
                 yield self._interpreted[number]
 
-    def _in_order(self, on_idle: Callable[[], None]) -> Iterator[Examples]:
+    def _in_order(self, on_idle: Callable[[], None], gives_all: bool = False) -> Iterator[Examples]:
         self._rewind()
         if self._interpreter is None:
             self._gather(math.inf if self.is_file or self.is_shuffled else 0)
@@ -239,15 +269,17 @@ class Feed:
         start = 0
         while True:
             for examples in self._held_examples(start):
-                is_empty = False
-                yield examples
+                is_empty = is_empty and not (len(examples) or (gives_all and examples.unlabelled))
+                if gives_all or len(examples):
+                    yield examples if gives_all else examples.alone()
             while not (self._has_ended or self._receive()):
                 on_idle()
             if self._has_ended:
                 break
             start = len(self._held) - 1
         if self._error or is_empty:
-            raise self._error or reading.no_examples(self._data)
+            raise self._error or self._no_examples()
+        self.skips.require_some_good(is_all=True)
 
     def _shuffled(self, epoch: int, first_row: int) -> Iterator[Examples]:
         assert self.seed is not None

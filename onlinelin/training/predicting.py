@@ -3,10 +3,12 @@
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
+import numpy as np
+
 from onlinelin.data.vocabulary import Name
-from onlinelin.errors import OnlinelinError
 from onlinelin.features import BagOfWords, Crosses, Hasher, Pipeline
 from onlinelin.features.table import Table, table_of
 from onlinelin.features.table.rules import Kind
@@ -14,14 +16,15 @@ from onlinelin.features.table.schema import Shape
 from onlinelin.io.examples import Examples, concatenate
 from onlinelin.io.options import Column, Options, Reading, given
 from onlinelin.io.reading import read_batches
-from onlinelin.io.sources import Control, Data, FilePath
+from onlinelin.io.sources import Control, Data, FilePath, name_of
 from onlinelin.model.base import Model
 from onlinelin.training import remarks
-from onlinelin.training.answers import Guesses, Predictions, require_probabilities, shown_probabilities, whose
+from onlinelin.training.answers import Guesses, Predictions, guessed, predictions, require_probabilities, whose
 from onlinelin.training.balancing import BALANCED
 from onlinelin.training.options import require_data, require_known
 from onlinelin.training.record import Record, Saved
 from onlinelin.training.reporting import OnNote, Reporter
+from onlinelin.training.skipping import Skips, summary
 
 _MOST_SCORES = 2**22
 _OF_ONE_FILE = ("format", "encoding", "skip", "header", "weight")
@@ -35,6 +38,7 @@ def predict(
     scores: bool = False,
     probabilities: bool = False,
     keep: Column | Sequence[Column] = (),
+    skip_bad: bool = False,
     on_note: OnNote | None = None,
     **options: Any,
 ) -> Iterator[Predictions]:
@@ -46,6 +50,7 @@ def predict(
         scores: Add the score, or one for each class.
         probabilities: Add the positive class's probability, or one for each of several classes.
         keep: Add the cells of a table's column, as they are written.
+        skip_bad: Leave a malformed row unanswered, count it, and go on.
         on_note: Called with each note, as soon as it is made.
         options: The fields of `onlinelin.io.Reading`, where they differ from the training file's.
     """
@@ -58,10 +63,10 @@ def predict(
     for note in _opening_notes(saved, scores, probabilities):
         reporter.note(note)
     kept = (keep,) if isinstance(keep, str | int) else tuple(keep)
-    reading = replace(options_for(saved.model, saved.record, options), labelled=False, keep=kept)
+    reading = replace(options_for(saved.model, saved.record, options), labelled=False, keep=kept, skip_bad=skip_bad)
     with closing(guessed_batches(saved.model, path, reading, reporter)) as batches:
         for examples, guesses in batches:
-            yield _answers(saved.model, examples, guesses, scores, probabilities)
+            yield predictions(saved.model, examples, guesses, scores=scores, probabilities=probabilities)
 
 
 def _opening_notes(saved: Saved, scores: bool, probabilities: bool) -> Iterator[str]:
@@ -72,15 +77,6 @@ def _opening_notes(saved: Saved, scores: bool, probabilities: bool) -> Iterator[
         yield note
     if probabilities and saved.record and saved.record.recipe.learning.balanced:
         yield BALANCED
-
-
-def _answers(model: Model, examples: Examples, guesses: Guesses, scores: bool, probabilities: bool) -> Predictions:
-    answers = Predictions(guesses, None, examples.tags, examples.lines, model.classes, kept=examples.kept)
-    if scores:
-        answers = answers._replace(scores=model.score_many(examples.X).reshape(len(examples), -1))
-    if probabilities:
-        answers = answers._replace(probabilities=shown_probabilities(model, model.predict_proba_many(examples.X)))
-    return answers
 
 
 def options_for(model: Model, record: Record | None, overrides: Mapping[str, Any]) -> Options:
@@ -130,16 +126,27 @@ def guessed_batches(
     model: Model, path: Data, options: Options, reporter: Reporter
 ) -> Generator[tuple[Examples, Guesses], None, None]:
     """Yield a file's batches with the model's guesses, and remark on its first rows if they are strange."""
-    size = _MOST_SCORES // max(len(model.classes), 1)
+    skips = Skips(reporter.note)
     with closing(read_batches(path, options, Control())) as batches:
         for examples in _remarked_on(model, batches, (options.schema or {}).get("common", {}), reporter):
-            for start in range(0, len(examples), size):
-                part = examples if len(examples) <= size else examples[start : start + size]
-                try:
-                    guesses = model.predict_many(part.X)
-                except OnlinelinError as error:
-                    raise part.locate(error) from None
-                yield part, guesses
+            for part in _parts(examples, _MOST_SCORES // max(len(model.classes), 1)):
+                good, guesses = guessed(model, part, skip_bad=options.skip_bad)
+                skips.add(good.skipped, len(good))
+                skips.require_some_good()
+                yield good, guesses
+    skips.require_some_good(is_all=True)
+    if skips.n_bad:
+        reporter.note(summary(name_of(path), skips.n_bad))
+
+
+def _parts(examples: Examples, size: int) -> Iterator[Examples]:
+    """Yield a batch in parts of at most this size, each with the bad rows that come before the next."""
+    if len(examples) <= size:
+        yield examples
+        return
+    owners = np.searchsorted(examples.lines[size::size], [row.line for row in examples.skipped])
+    for number, start in enumerate(range(0, len(examples), size)):
+        yield examples[start : start + size].but(skipped=tuple(compress(examples.skipped, owners == number)))
 
 
 def _remarked_on(
@@ -148,10 +155,13 @@ def _remarked_on(
     """Pass the batches on. The remarks come once there are enough rows to judge by, or no more."""
     first: list[Examples] = []
     for examples in batches:
-        first.append(examples)
+        if len(examples):
+            first.append(examples)
         if sum(map(len, first)) >= remarks.FEWEST_ROWS:
             break
         yield examples
+    if not first:
+        return
     opening = concatenate(first)
     for note in (*opening.notes, *remarks.on_strangers(model, opening, common)):
         reporter.note(note)

@@ -1,7 +1,7 @@
 """The record of a run, which is saved with its model."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
@@ -49,6 +49,8 @@ class Record:
     is_finished: bool
     fingerprint: str | None = None
     """What the first release kept of a file: a hash of its start."""
+    refused: Sequence[int] = ()
+    """The lines of the rows that the model refused, and the run skipped."""
 
     @classmethod
     def from_saved(cls, saved: Mapping[str, Any]) -> Self:
@@ -63,6 +65,7 @@ class Record:
             metrics=saved["metrics"],
             is_finished=saved["is_finished"],
             fingerprint=saved.get("file"),
+            refused=saved.get("refused", ()),
         )
 
     def to_saved(self) -> dict[str, Any]:
@@ -75,6 +78,7 @@ class Record:
             "guesses": self.guesses,
             "metrics": self.metrics,
             "is_finished": self.is_finished,
+            "refused": list(self.refused),
         }
 
     @property

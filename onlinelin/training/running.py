@@ -9,7 +9,7 @@ from typing import Any
 from onlinelin.errors import Message, Option, ParameterError, require
 from onlinelin.evaluation import Metrics
 from onlinelin.io.checksum import Mark
-from onlinelin.io.options import given
+from onlinelin.io.options import Options, given
 from onlinelin.io.reading import read_batches
 from onlinelin.io.sources import Control, Data, FilePath, is_path, name_of
 from onlinelin.model.base import Model
@@ -24,6 +24,7 @@ from onlinelin.training.planning import Grounds, Outgrown, Plan
 from onlinelin.training.predicting import guessed_batches, options_for, reading_for
 from onlinelin.training.record import Record, Saved
 from onlinelin.training.reporting import OnNote, OnProgress, Reporter
+from onlinelin.training.skipping import summary
 from onlinelin.training.survey import SORTED, Survey
 
 _FREE_ON_INIT = ("shuffle", "seed", "balanced")
@@ -49,6 +50,8 @@ class Run:
     """How many cells were missing, and left out."""
     test: Metrics | None
     """The scores on the test file, if there was one."""
+    n_skipped: int = 0
+    """How many bad rows were skipped."""
 
 
 def train(
@@ -62,6 +65,7 @@ def train(
     resume: bool = False,
     checkpoint_every: float = 60,
     plot: FilePath | None = None,
+    skip_bad: bool = False,
     stop: threading.Event | None = None,
     on_note: OnNote | None = None,
     on_progress: OnProgress | None = None,
@@ -79,6 +83,7 @@ def train(
         resume: Go on with the model's run, after the rows that it had learnt.
         checkpoint_every: Seconds between checkpoints.
         plot: Draw the learning curve here.
+        skip_bad: Count a row that is malformed, or that the model refuses, and go on.
         stop: Set this event, from a thread or a signal handler, to save a checkpoint and raise `Interrupted`.
         on_note: Called with each note, as soon as it is made.
         on_progress: Called with a `Progress` after each batch.
@@ -89,6 +94,7 @@ def train(
     require(isinstance(epochs, int) and epochs >= 1, Option("epochs"), f" must be 1 or more, not {epochs!r}")
     require(checkpoint_every >= 0, Option("checkpoint_every"), " must be 0 or more")
     require(model or not resume, Option("resume", True), " needs the run's ", Option("model"))
+    require(not (skip_bad and recipe.validation.delay), Option("skip_bad", True), " cannot go with ", Option("delay"))
     if test is not None:
         require_data(test)
         require(not is_path(test) or Path(test).exists(), f"there is no test file {name_of(test)}")
@@ -100,7 +106,7 @@ def train(
     if model:
         checkpoints = Checkpoints(Path(model), list(filter(is_path, (path, test))), checkpoint_every)
     reporter = Reporter(on_note, on_progress)
-    job = _Job(path, epochs, test, checkpoints, max(checkpoint_every, _LEAST_PATIENCE), stop, reporter)
+    job = _Job(path, epochs, test, checkpoints, max(checkpoint_every, _LEAST_PATIENCE), stop, reporter, skip_bad)
     saved = checkpoints.latest() if checkpoints and resume else None
     if saved:
         done = job.resume(saved, recipe, init)
@@ -125,6 +131,7 @@ class _Job:
     patience: float
     stop: threading.Event | None
     reporter: Reporter
+    skip_bad: bool
 
     def afresh(self, recipe: Recipe) -> Epochs:
         with self._feed(recipe) as feed:
@@ -182,6 +189,8 @@ class _Job:
             caveats.append(BALANCED)
         if done.labels.n_missing:
             caveats.append(f"{done.labels.n_missing:,} missing cells were left out")
+        if done.n_skipped:
+            caveats.append(summary(name_of(self.path), done.n_skipped))
         held_out = None
         if self.test is not None:
             held_out, new = self._tested(self.test, model, record, metrics.for_test())
@@ -195,7 +204,8 @@ class _Job:
         for caveat in caveats:
             self.reporter.note(caveat)
         label = (record.schema or {}).get("label")
-        return Run(model, metrics, self.reporter.notes, caveats, task, label, done.labels.n_missing, held_out)
+        notes = self.reporter.notes
+        return Run(model, metrics, notes, caveats, task, label, done.labels.n_missing, held_out, done.n_skipped)
 
     def _feed(self, recipe: Recipe, expected: Mark | None = None) -> Feed:
         can_repeat = is_file(self.path) or recipe.learning.shuffle
@@ -203,13 +213,18 @@ class _Job:
         require(self.epochs == 1 or can_repeat, "a pipe can be read only once; ", *advice)
         return Feed(
             self.path,
-            recipe.reading,
+            self._reading(recipe),
             seed=recipe.learning.shuffling_seed,
             stop=self.stop,
             patience=self.patience,
             is_marked=self.checkpoints is not None,
             expected=expected,
+            on_note=self.reporter.note,
         )
+
+    def _reading(self, recipe: Recipe) -> Options:
+        """Return how to read the input, with what is no part of a recipe, and so may change on resuming."""
+        return replace(recipe.reading, skip_bad=self.skip_bad)
 
     def _in_settled_order(self, feed: Feed, recipe: Recipe) -> Recipe:
         recipe, notes = settle_order(feed, recipe)
@@ -218,7 +233,7 @@ class _Job:
         return recipe
 
     def _played(self, plan: Plan, recipe: Recipe, feed: Feed, earlier: Record | None = None) -> Epochs:
-        epochs = Epochs(plan, recipe, feed, self.checkpoints, self.reporter, earlier)
+        epochs = Epochs(plan, recipe, feed, self.checkpoints, self.reporter, earlier, skip_bad=self.skip_bad)
         epochs.run(self.epochs)
         return epochs
 
@@ -229,8 +244,8 @@ class _Job:
         def attempt(survey: Survey) -> Epochs:
             plan = planning.plan(recipe.learner, recipe.learning, survey)
             if self.test is not None and plan.model.has_fixed_width:
-                options = replace(recipe.reading, schema=survey.schema_as_learnt())
-                for examples in read_batches(self.test, options, Control()):
+                options = replace(recipe.reading, schema=survey.schema_as_learnt(), skip_bad=self.skip_bad)
+                for examples in filter(len, read_batches(self.test, options, Control())):
                     survey.widen(examples)
                 plan = planning.plan(recipe.learner, recipe.learning, survey)
             notes = [*plan.notes, *survey.notes]
@@ -249,17 +264,19 @@ class _Job:
                 return self._played(Plan(model, record.grounds), record.recipe, feed, record)
             except Outgrown:
                 feed.expect_nothing()
-                feed.read_as(record.recipe.reading)
+                feed.read_as(self._reading(record.recipe))
                 return self._planned(feed, record.recipe)
 
     def _tested(self, test: Data, model: Model, record: Record, metrics: Metrics) -> tuple[Metrics, set[Hashable]]:
         """Return the scores on a test file, and its labels that the model cannot guess."""
         new: set[Hashable] = set()
-        options = options_for(model, record, {"encoding": record.recipe.reading.encoding})
+        options = options_for(model, record, {"encoding": record.recipe.reading.encoding, "skip_bad": self.skip_bad})
         if options.schema and "table" in options.schema:  # other spellings of a class are mended below
             options.schema["keeps_label_case"] = True
             options.schema.pop("weight", None)
         for as_written, guesses in guessed_batches(model, test, options, self.reporter):
+            if not len(as_written):
+                continue
             examples, notes = remarks.known_labels(model, as_written)
             for note in notes:
                 self.reporter.note(note)

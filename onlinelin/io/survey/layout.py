@@ -9,10 +9,11 @@ import numpy as np
 from onlinelin.data import arrow
 from onlinelin.data.cells import Column, Frame, Packed, RawRows, Records
 from onlinelin.data.vocabulary import Name
-from onlinelin.errors import FileError, InputError, Message, Option
+from onlinelin.errors import FileError, InputError, Message, OnlinelinError, Option
 from onlinelin.features.table.columns import amounts_of, each_distinct
 from onlinelin.features.table.rules import Kind, Rules, is_missing
-from onlinelin.io.examples import Examples
+from onlinelin.io.examples import Examples, no_rows
+from onlinelin.io.faults import BadRow, refusals
 from onlinelin.io.options import Options, Schema
 from onlinelin.io.survey.asides import texts_in, weights_in
 from onlinelin.io.survey.judging import judge
@@ -56,51 +57,76 @@ class Layout:
             self._n_rows = 0
             self._keys = set()
         try:
-            y = None
-            if self.options.labelled:
-                y, block = self._labelled(block)
-            cells = block.cells
-            weight = self._weights(cells)
-            X = self._from_frame(cells) if isinstance(cells, Frame) else self._from_records(cells)
+            examples = self._converted(block)
         except InputError as error:
-            raise FileError(Message(f"{block.place(error.row or 0)}: ", error.cause)) from None
+            if not self.options.skip_bad:
+                raise FileError(_placed(block, error.row or 0, error)) from None
+            block = block.without(self.bad_rows(block))
+            examples = self._converted(block) if len(block) else no_rows(block.origin.name, (), block.mark)
+        cells: Any = examples.X
+        return examples.but(
+            n_missing=self._n_missing(cells, block.origin.keys_vary) if len(examples) else 0,
+            notes=tuple(self.notes) if is_first else (),
+            skipped=block.skipped,
+        )
+
+    def bad_rows(self, block: Block) -> list[BadRow]:
+        """Return the rows whose label, weight or cells cannot be read."""
+        found = refusals(len(block), lambda rows: self._converted(block[rows]))
+        return [BadRow(int(block.lines[row]), _placed(block, row, error)) for row, error in found]
+
+    def _converted(self, block: Block) -> Examples:
+        """Return a block's rows, or raise an error that has the row."""
+        if not self.options.labelled:
+            return self._rows(block, None)
+        y, is_absent = self._labels(block)
+        if not is_absent.any():
+            return self._rows(block, y)
+        examples = self._rows_among(block, np.flatnonzero(~is_absent), y)
+        if not self.options.keeps_unlabelled:
+            return examples
+        return examples.but(unlabelled=self._rows_among(block, np.flatnonzero(is_absent), None))
+
+    def _rows_among(self, block: Block, rows: np.ndarray, y: np.ndarray | None) -> Examples:
+        try:
+            return self._rows(block[rows], y)
+        except InputError as error:
+            raise InputError(error.cause, int(rows[error.row or 0])) from None
+
+    def _rows(self, block: Block, y: np.ndarray | None) -> Examples:
+        cells = block.cells
         return Examples(
-            X,
+            self._from_frame(cells) if isinstance(cells, Frame) else self._from_records(cells),
             y,
             block.origin.name,
             block.lines,
-            weight=weight,
+            weight=None if y is None else self._weights(cells),
             kept=texts_in(cells, self.naming.kept) if self.naming.kept else None,
-            n_missing=self._n_missing(X, block.origin.keys_vary),
             schema=self.schema,
             progress=block.progress,
             unit=block.origin.unit,
             mark=block.mark,
-            notes=tuple(self.notes) if is_first else (),
         )
 
-    def _labelled(self, block: Block) -> tuple[np.ndarray, Block]:
-        """Return the labels, and the rows that have them."""
-        cells = block.cells
-        key = self.naming.label
-        column = cells.column(key)
+    def _labels(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
+        """Return the labels, and which rows have none."""
+        column = block.cells.column(self.naming.label)
         y, is_absent = np.zeros(0), np.ones(len(block), bool)
         if self.labels and column is not None:
             y, is_absent = self.labels.read(column)
-        if not is_absent.any():
-            return y, block
+        if self.options.keeps_unlabelled or not is_absent.any():
+            return y, is_absent
         absent = np.flatnonzero(is_absent)
-        for row, values in zip(absent.tolist(), cells[absent], strict=True):
+        for row, values in zip(absent.tolist(), block.cells[absent], strict=True):
             if not all(not value.strip() if isinstance(value, str) else is_missing(value) for value in values.values()):
                 raise InputError(self._no_label(), row)
-        kept = np.flatnonzero(~is_absent)
-        return y, Block(cells[kept], block.origin, block.lines[kept], block.mark, block.progress)
+        return y, is_absent
 
     def _weights(self, cells: RawRows) -> np.ndarray | None:
         if self.weights is None:
             return None
         key = self.naming.weight
-        weights = weights_in(cells, key, self.naming.ignored[key], self.weights)
+        weights = weights_in(cells, key, self.naming.ignored.get(key, key), self.weights)
         return weights if (weights != 1).any() else None
 
     def _no_label(self) -> Message:
@@ -190,3 +216,7 @@ class Layout:
             self._keys.update(*(cells if isinstance(cells, Records) else [cells.names]))
         self._n_rows += len(cells)
         return 0 if len(self._keys) >= _MOST_KEYS else self._n_rows * len(self._keys) - n_before - n_filled
+
+
+def _placed(block: Block, row: int, error: OnlinelinError) -> Message:
+    return Message(f"{block.place(row)}: ", error.cause)

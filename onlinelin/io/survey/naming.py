@@ -65,13 +65,13 @@ class Namer:
         options = self._options
         spare = self._spare()
         if options.label is not None:
-            naming.label = self._key_of(options.label)
+            naming.label = (self._awaited_key if options.keeps_unlabelled else self._key_of)(options.label)
         ignored = [key for column in options.ignore if (key := self._key_of(column, later=True)) is not None]
         self._find_weight()
         if options.label is None:
             naming.label = self._last_key([*ignored, *spare, naming.weight], (options.schema or {}).get("columns", ()))
         if self._names:
-            naming.label_title = self._names.get(naming.label)
+            naming.label_title = self._names.get(naming.label, naming.label)
         else:
             naming.label_title = naming.label
             naming.n_columns = len(self._keys)
@@ -111,9 +111,11 @@ class Namer:
         ignored.append(naming.weight)
         naming.label_title = table.label
         if options.label is not None and table.n_columns is None:
-            naming.label = self._key_of(options.label, later=not options.labelled)
+            naming.label = self._key_of(options.label, later=not options.labelled or options.keeps_unlabelled)
         elif table.label is not None:
             naming.label = next((key for key, name in self._names.items() if name == table.label), None)
+        if naming.label is None and options.keeps_unlabelled and self._origin.keys_vary:  # it may come later
+            naming.label = options.label or table.label
         if table.label is None and options.labelled and options.label is None:
             naming.label = self._last_key([*ignored, *known], ())
         naming.label_title = self._names.get(naming.label, table.label)

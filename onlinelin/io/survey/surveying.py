@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from onlinelin.data.cells import values_of
+from onlinelin.data.cells import Records, values_of
 from onlinelin.data.vocabulary import Name
 from onlinelin.errors import FileError, InputError, Message, Option
 from onlinelin.features import Table
 from onlinelin.features.table.columns import each_distinct, hours_of
 from onlinelin.features.table.notation import TRUTHS, read_moment, read_number, tidy
-from onlinelin.features.table.rules import Kind, Rules, nested
+from onlinelin.features.table.rules import Kind, Rules, is_nested, nested
 from onlinelin.io.options import Options
 from onlinelin.io.survey import judging, remarks
 from onlinelin.io.survey.judging import Verdict
@@ -25,8 +25,25 @@ _MOST_PROBLEMS = 8
 
 
 def survey(sample: Block, options: Options) -> Layout:
-    """Return how to read a table that starts with these rows, or refuse it with all that is ambiguous in them."""
-    return _Survey(sample, options).layout()
+    """Return how to read a table that starts with these rows, or refuse it with all that is ambiguous in them.
+
+    Where bad rows are to be skipped, it is judged again without them.
+    """
+    if not options.skip_bad:
+        return _Survey(sample, options).layout()
+    sample = _without_stray_nests(sample)
+    good = sample.without(_Survey(sample, options).layout().bad_rows(sample))
+    return _Survey(good or sample, options).layout()
+
+
+def _without_stray_nests(sample: Block) -> Block:
+    """Return the rows that have no list or object where most rows have a plain value. The model refuses the rest."""
+    if not isinstance(sample.cells, Records):
+        return sample
+    columns = sample.cells.by_name()
+    mixed = [key for key, values in columns.items() if 0 < 2 * sum(map(is_nested, values)) < len(values)]
+    is_plain = [not any(is_nested(row.get(key)) for key in mixed) for row in sample.cells]
+    return sample[np.flatnonzero(is_plain)] or sample
 
 
 class _Survey:
@@ -44,6 +61,7 @@ class _Survey:
         """The features' columns, and then the label's, as options name them."""
         label = self._naming.label
         if options.labelled and label is not None:
+            self._profiles.setdefault(label, Profile([], missing))
             title = self._naming.label_title
             is_numbered = isinstance(label, int) and (origin.header is None or title == "")
             self._titles[label] = label + 1 if is_numbered else title  # type: ignore[operator]
@@ -59,7 +77,7 @@ class _Survey:
             self._decimal = self._decimal_mark()
             self._day_first = self._date_order()
             for key, verdict in self._verdicts.items():
-                if verdict.misfit is not None:
+                if verdict.misfit is not None and not self._options.skip_bad:
                     self._blame(key, verdict)
         self._refuse_problems()
         naming = self._naming

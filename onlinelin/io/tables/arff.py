@@ -1,7 +1,7 @@
 """Weka's ARFF: a list of attributes above rows of CSV."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 from onlinelin.errors import FileError
 from onlinelin.io.options import Options
@@ -14,7 +14,7 @@ from onlinelin.io.tables.heading import Heading
 _DATA = re.compile(rb"(?im)^[ \t]*@data\b.*\n")
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s{]+))\s*(.+)""", re.IGNORECASE)
 _COMMENT = re.compile(rb"(?m)^[ \t]*%.*")
-_SPARSE_ROW = re.compile(rb"(?m)^[ \t]*\{")
+_SPARSE_ROW = re.compile(rb"[ \t]*\{")
 
 
 def read(source: Source, options: Options) -> Generator[Block, None, None]:
@@ -44,8 +44,11 @@ class _Rows(DelimitedRows):
         """A row is one line, whatever quotes a comment may open."""
         return len(text)
 
-    def _cleaned(self, text: bytes, before: int) -> bytes:
-        if b"{" in text and (sparse := _SPARSE_ROW.search(text)):
-            line = before + text.count(b"\n", 0, sparse.start()) + 1
-            raise self._source.error(line, "sparse ARFF is not read; save the rows in full, or as LIBSVM")
+    def _unreadable(self, text: bytes) -> Iterator[tuple[int, str]]:
+        yield from super()._unreadable(text)
+        for number, line in enumerate(text.split(b"\n") if b"{" in text else (), 1):
+            if _SPARSE_ROW.match(line):
+                yield number, "sparse ARFF is not read; save the rows in full, or as LIBSVM"
+
+    def _cleaned(self, text: bytes) -> bytes:
         return _COMMENT.sub(b"", text) if b"%" in text else text

@@ -1,14 +1,16 @@
 """What a table reader yields. It needs no table library."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from onlinelin.data.cells import RawRows, joined
+from onlinelin.data.cells import RawRows, Records, joined
 from onlinelin.data.vocabulary import Name
 from onlinelin.io.checksum import Mark
+from onlinelin.io.faults import BadRow
 
 WIDE = 1000
 """Past this many columns, Arrow's cost for each would be most of the time and the memory."""
@@ -55,9 +57,25 @@ class Block:
     """The line on which each row starts, from 1; in Parquet, its row."""
     mark: Mark | None
     progress: float | None
+    skipped: tuple[BadRow, ...] = ()
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Block":
+        return replace(self, cells=self.cells[rows], lines=self.lines[rows])
+
+    def without(self, bad: Collection[BadRow]) -> "Block":
+        """Return the block with these of its rows skipped."""
+        if not bad:
+            return self
+        kept = np.flatnonzero(~np.isin(self.lines, [row.line for row in bad]))
+        return replace(self[kept], skipped=tuple(sorted((*self.skipped, *bad))))
+
+    @property
+    def n_met(self) -> int:
+        """How many rows of the input this stands for, with the skipped."""
+        return len(self) + len(self.skipped)
 
     @property
     def n_values(self) -> int:
@@ -73,7 +91,8 @@ def join_blocks(blocks: Sequence[Block], most_rows: int | None = None) -> Block:
     parts = []
     n_left = len(lines)
     for block in blocks:
-        if n_left > 0:
+        if n_left > 0 and len(block):
             parts.append(block.cells if len(block) <= n_left else block.cells[:n_left])
         n_left -= len(block)
-    return Block(joined(parts), blocks[0].origin, lines, blocks[-1].mark, blocks[-1].progress)
+    skipped = tuple(chain.from_iterable(block.skipped for block in blocks))
+    return replace(blocks[-1], cells=joined(parts) if parts else Records([]), lines=lines, skipped=skipped)

@@ -1,7 +1,8 @@
 """CSV and its kin, a block at a time."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from functools import partial
 
 import numpy as np
@@ -10,13 +11,13 @@ from onlinelin.data.cells import Frame, Packed
 from onlinelin.errors import FileError, Message, Option
 from onlinelin.features.table.notation import folded, read_number
 from onlinelin.io.ahead import in_parallel
+from onlinelin.io.faults import Faults
 from onlinelin.io.options import Options
 from onlinelin.io.sources import NOT_UTF8, Lines, Source, count_lines, end_of_lines
 from onlinelin.io.tables.block import WIDE, Block, NumberColumns, Origin
 from onlinelin.io.tables.dialect import SEPARATORS, Dialect, find_dialect
 from onlinelin.io.tables.expectation import Expectation
 from onlinelin.io.tables.heading import Heading, find_heading
-from onlinelin.io.tables.records import Records
 from onlinelin.io.tables.splitting import split
 
 _BLOCK_BYTES = 2**22
@@ -55,32 +56,54 @@ class DelimitedRows:
         head = self._source.head
         size = min(_BLOCK_BYTES, _BLOCK_LINES * (len(head) // (count_lines(head) + 1) + 1))
         jobs = self._source.numbered_blocks(size, self._whole_length)
-        yield from filter(None, in_parallel(lambda job: self._block(*job), jobs, self._source))
+        with closing(in_parallel(lambda job: self._block(*job), jobs, self._source)) as blocks:
+            yield from (block for block in blocks if block is not None)
 
     def _whole_length(self, text: bytes) -> int:
         return self._dialect.whole_length(text)
 
-    def _cleaned(self, text: bytes, before: int) -> bytes:
+    def _cleaned(self, text: bytes) -> bytes:
         """Return some lines, with any that are not rows made blank: here, the fence that ends a copied table."""
         last = text.rstrip(b"\n").rfind(b"\n") + 1 if text[-64:].rstrip().endswith(b"```") else len(text)
         return text[:last] if _FENCE.match(text, last) and not self._dialect.is_one_column else text
 
+    def _unreadable(self, text: bytes) -> Iterator[tuple[int, str]]:
+        """Yield each line, from 1, that cannot be a row whatever its cells, with the cause."""
+        if text.isascii() or _is_utf8(text):
+            return
+        for number, line in enumerate(text.split(b"\n"), 1):
+            if not _is_utf8(line):
+                yield number, NOT_UTF8
+
     def _block(self, before: int, lines: Lines) -> Block | None:
         n_above = max(self._heading.lines_above - before, 0)
-        text = self._cleaned(_without_lines(_with_newlines(lines.text), n_above), before + n_above)
-        parsed = self._parse(text, before + n_above) if text else None
+        before += n_above
+        text = self._cleaned(_without_lines(_with_newlines(lines.text), n_above))
+        faults = Faults(self._options.skip_bad)
+        unreadable = dict(self._unreadable(text))
+        if unreadable and not faults.skips:
+            raise self._source.error(before + min(unreadable), unreadable[min(unreadable)])
+        if unreadable:
+            text = text.decode(errors="replace").encode()
+        parsed = self._parse(text, before, faults) if text else None
         if parsed is None:
             return None
         columns, numbers = parsed
+        misfits = faults.take()
+        for line, cause in unreadable.items():
+            start = int(numbers[np.searchsorted(numbers, line, "right") - 1])
+            faults.add(before + start, self._source.error(before + line, cause))
+        bad = {row.line: row for row in (*misfits, *faults.take())}
         cells = Frame(range(len(columns)), columns, len(numbers))
-        return Block(cells, self._origin, before + n_above + numbers, lines.mark, lines.progress)
+        return Block(cells, self._origin, before + numbers, lines.mark, lines.progress).without(bad.values())
 
-    def _parse(self, text: bytes, before: int) -> tuple[Packed, np.ndarray] | None:
-        """Return the columns of some lines, and the line of each row among them; or None if all are blank."""
+    def _parse(self, text: bytes, before: int, faults: Faults) -> tuple[Packed, np.ndarray] | None:
+        """Return the columns of some lines, and the line of each row among them; or None if all are blank.
+
+        A row of another width that is put among the faults is still there, cut or padded.
+        """
         width = self._heading.width
         n_lines = count_lines(text)
-        if not text.isascii():
-            require_utf8(text, self._source, before)
         numeric, decimal = self._origin.number_columns
         is_number = np.zeros(width, bool)
         is_number[np.fromiter(numeric, np.intp)] = True
@@ -90,9 +113,12 @@ class DelimitedRows:
             columns := columns_of(text, n_lines, is_number=is_number, is_escaped=False)
         ):
             return columns, np.arange(1, n_lines + 1)
-        escaped, found = self._dialect.unquote(text, width=width, fewest=self._heading.fewest, limit=n_lines)
+        fewest = 0 if faults.skips else self._heading.fewest
+        escaped, found = self._dialect.unquote(text, width=width, fewest=fewest, limit=n_lines)
         if (misfits := (found.n_cells < self._heading.fewest) | (found.n_filled > width)).any():
-            raise self._misfit_error(text, before, found, int(misfits.argmax()))
+            written = text.split(b"\n")
+            for line, n_cells in zip(found.lines[misfits].tolist(), found.n_cells[misfits].tolist(), strict=True):
+                faults.add(before + line, self._source.error(before + line, self._misfit(written[line - 1], n_cells)))
         if not len(found.lines):
             return None
         columns_of = partial(columns_of, escaped, len(found.lines), is_escaped=True)
@@ -100,13 +126,12 @@ class DelimitedRows:
         assert columns
         return columns, found.lines
 
-    def _misfit_error(self, text: bytes, before: int, found: Records, row: int) -> FileError:
-        line = int(found.lines[row])
-        cause = Message(f"there are {found.n_cells[row]:,} columns, where {self._heading.width:,} are due")
-        if self._options.quote is None and b'"' in _without_lines(text, line - 1).partition(b"\n")[0]:
+    def _misfit(self, line: bytes, n_cells: int) -> Message:
+        cause = Message(f"there are {n_cells:,} columns, where {self._heading.width:,} are due")
+        if self._options.quote is None and b'"' in line:
             quote = Option("quote", '"' if self._dialect.separator == "\t" else "none")
             cause = Message(cause, "; look for a stray quote, or try ", quote)
-        return self._source.error(before + line, cause)
+        return cause
 
 
 def _look(source: Source, options: Options, expected: Expectation) -> tuple[Dialect, Heading]:
@@ -196,6 +221,14 @@ def _with_newlines(text: bytes) -> bytes:
 def _without_lines(text: bytes, count: int) -> bytes:
     parts = text.split(b"\n", count)
     return parts[count] if len(parts) > count else b""
+
+
+def _is_utf8(text: bytes) -> bool:
+    try:
+        text.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def require_utf8(text: bytes, source: Source, before: int) -> None:

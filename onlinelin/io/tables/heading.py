@@ -68,6 +68,8 @@ def find_heading(
     if above and are_titles and has_header is not False and options.skip is None:
         note = f"{source.name}: passed over what is above the header, which is on line {first.line}"
         return _with_header(first, first.cells, (note,))
+    if above and options.skip_bad and (has_header is False or (has_header is None and seems_header is False)):
+        return Heading(None, width, width, before, ())
     if any(record.n_cells != width for record in above):
         advice = Message("to pass over what is above, use ", Option("skip", first.line - 1))
         cause = "the table seems to start lower down, where the number of columns changes; "

@@ -16,7 +16,9 @@ import pyarrow.json
 
 from onlinelin.data import arrow
 from onlinelin.data.cells import Frame, Records
+from onlinelin.errors import FileError
 from onlinelin.io.ahead import in_parallel
+from onlinelin.io.faults import Faults
 from onlinelin.io.options import Options
 from onlinelin.io.sources import NOT_UTF8, Lines, Source, count_lines
 from onlinelin.io.tables.block import Block, Origin
@@ -39,12 +41,14 @@ def read(source: Source, options: Options) -> Generator[Block, None, None]:
     with closing(in_parallel(attempt, source.numbered_blocks(_BLOCK_BYTES), source)) as attempts:
         for before, lines, frame in attempts:
             if origin.header is None:
-                origin.header = next((list(record) for _, record in _objects(source, before, lines.text)), None)
+                objects = _objects(source, before, lines.text, Faults(options.skip_bad))
+                origin.header = next((list(record) for _, record in objects), None)
             if frame:
                 yield Block(frame, origin, before + np.arange(1, frame.n + 1), lines.mark, lines.progress)
             else:
-                for records, numbers in _parsed_by_python(source, before, lines):
-                    yield Block(records, origin, numbers, lines.mark, lines.progress)
+                faults = Faults(options.skip_bad)
+                for records, numbers in _parsed_by_python(source, before, lines, faults):
+                    yield Block(records, origin, numbers, lines.mark, lines.progress, faults.take())
 
 
 def _parsed_by_arrow(source: Source, before: int, lines: Lines) -> Frame | None:
@@ -52,7 +56,10 @@ def _parsed_by_arrow(source: Source, before: int, lines: Lines) -> Frame | None:
     if n_lines <= _SAMPLE_LINES:
         return None
     sample = b"\n".join(lines.text.split(b"\n", _SAMPLE_LINES)[:-1])
-    records = Records([record for _, record in _objects(source, before, sample)])
+    try:
+        records = Records([record for _, record in _objects(source, before, sample, Faults(skips=False))])
+    except FileError:
+        return None
     kinds = {key: _kind(values) for key, values in records.by_name().items()}
     is_full = 2 * sum(map(len, records)) > len(kinds) * len(records)
     if None in kinds.values() or not is_full or n_lines * len(kinds) > _MOST_ARROW_CELLS:
@@ -79,12 +86,14 @@ def _kind(values: Iterable[Any]) -> pa.DataType | None:
     return _TYPES.get(types.pop()) if len(types) == 1 else None
 
 
-def _parsed_by_python(source: Source, before: int, lines: Lines) -> Iterator[tuple[Records, np.ndarray]]:
-    """Yield a block in parts, since dicts take far more memory than their text."""
+def _parsed_by_python(
+    source: Source, before: int, lines: Lines, faults: Faults
+) -> Iterator[tuple[Records, np.ndarray]]:
+    """Yield a block in parts, since dicts take far more memory than their text. The last may be empty."""
     rows: list[dict[Any, Any]] = []
     numbers = []
     n_entries = 0
-    for number, record in _objects(source, before, lines.text):
+    for number, record in _objects(source, before, lines.text, faults):
         rows.append(record)
         numbers.append(number)
         n_entries += len(record) + 1
@@ -93,23 +102,24 @@ def _parsed_by_python(source: Source, before: int, lines: Lines) -> Iterator[tup
             rows = []
             numbers = []
             n_entries = 0
-    if rows:
-        yield Records(rows), np.array(numbers)
+    yield Records(rows), np.array(numbers, np.int64)
 
 
-def _objects(source: Source, before: int, text: bytes) -> Iterator[tuple[int, dict[Any, Any]]]:
+def _objects(source: Source, before: int, text: bytes, faults: Faults) -> Iterator[tuple[int, dict[Any, Any]]]:
     for number, line in enumerate(text.splitlines(), before + 1):
         if not line.startswith(b"{") and _NOT_DATA.fullmatch(line):
             continue
         try:
             record = json.loads(line.decode())
         except UnicodeDecodeError:
-            raise source.error(number, NOT_UTF8) from None
+            faults.add(number, source.error(number, NOT_UTF8))
+            continue
         except (ValueError, RecursionError) as error:
             record = error
         if not isinstance(record, dict):
             cause = getattr(record, "msg", record) if isinstance(record, Exception) else "it is another kind of value"
             if line.lstrip().startswith(b"["):
                 cause = "this is an array, which jq -c '.[]' turns into lines"
-            raise source.error(number, f"each line must be one JSON object: {cause}")
+            faults.add(number, source.error(number, f"each line must be one JSON object: {cause}"))
+            continue
         yield number, record

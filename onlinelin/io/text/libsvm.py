@@ -36,6 +36,7 @@ _CAUSES: scanning.Causes = {
 }
 _QUERY, _SLACK, _COST = (int.from_bytes(start, "little") for start in (b"qid:", b"sid:", b"cost"))
 _WEIGHED = re.compile(rb"(?m)^[ \t]*([-+]?[\d.]+):\S+((?:[ \t]+[a-z]+:\S+)*(?:[ \t]+\d+:\S+){0,50})")
+_INDEX = re.compile(rb"[ \t](\d+):")
 _MOST_WEIGHED_CLASSES = 20
 _NINE = ord("9")
 
@@ -109,31 +110,50 @@ def read(source: Source, options: Options) -> Generator[Examples, None, None]:
     def parse(block: Block) -> None:
         call(_parse, block.data, block.scan, limit, has_weights, variant=index)
 
-    with closing(scanning.scanned(source, parse, index, _CAUSES)) as blocks:
+    def vet(block: Block) -> None:
+        if block.scan.counts[UNSORTED]:
+            _canonical_rows(block)
+        if options.labelled:
+            block.labels(may_lack=options.keeps_unlabelled)
+
+    with closing(scanning.scanned(source, parse, index, _CAUSES, vet if options.skip_bad else None)) as blocks:
         for block, _ in blocks:
-            X = _canonical_rows(block)
             examples = Examples(
-                X, None, source.name, block.lines, schema=schema, progress=block.progress, mark=block.mark
+                _canonical_rows(block),
+                None,
+                source.name,
+                block.lines,
+                weight=block.weights() if options.labelled else None,
+                schema=schema,
+                progress=block.progress,
+                mark=block.mark,
+                skipped=block.skipped,
             )
-            yield examples.but(y=block.labels(), weight=block.weights()) if options.labelled else examples
+            if options.labelled:
+                y = block.labels(may_lack=options.keeps_unlabelled)
+                examples = examples.with_labels(block.has_label, y, keeps_others=True)
+            yield examples
 
 
 def _has_weights(source: Source, options: Options) -> bool:
     """Return whether the pairs that start the first lines are labels with weights, and not rows with no label.
 
     They are if one could not be an index, or if they are a few classes that stand out of the indices' order.
+    Where bad lines are to be skipped, a sign that only a few lines show is taken for their fault.
     """
     head = source.head if source.is_all_in_head else source.head[: end_of_lines(source.head)]
     lines = _WEIGHED.findall(head[: 2**18])
-    if not all(first.isdigit() for first, _ in lines):
+    had_weights = "has_weights" in (options.schema or {})
+    n_excused = len(lines) // 10 if options.skip_bad and not had_weights else 0
+    if sum(not first.isdigit() for first, _ in lines) > n_excused:
         return True
-    rows = [(int(first), list(map(int, re.findall(rb"[ \t](\d+):", rest)))) for first, rest in lines]
+    rows = [(int(first), list(map(int, _INDEX.findall(rest)))) for first, rest in lines if first.isdigit()]
     firsts = {first for first, _ in rows}
     if not rows or len(firsts) > _MOST_WEIGHED_CLASSES or any(indices != sorted(indices) for _, indices in rows):
         return False
     n_out_of_order = sum(first >= indices[0] for first, indices in rows if indices[1:] or first in indices)
-    had_weights = "has_weights" in (options.schema or {})
-    return n_out_of_order > 0 or (firsts <= {0, 1} and had_weights) or (firsts == {0, 1} and options.labelled)
+    needs_labels = options.labelled and not options.keeps_unlabelled
+    return n_out_of_order > n_excused or (firsts <= {0, 1} and had_weights) or (firsts == {0, 1} and needs_labels)
 
 
 def _canonical_rows(block: Block) -> "csr_array":

@@ -11,10 +11,11 @@ import numpy as np
 from onlinelin.errors import FileError
 from onlinelin.io.ahead import in_parallel
 from onlinelin.io.examples import as_labels
+from onlinelin.io.faults import BadRow, refusals
 from onlinelin.io.patterns import DECIMAL
 from onlinelin.io.sources import Lines, LineTooLong, Source
 from onlinelin.io.text.decimals import number
-from onlinelin.io.text.tokens import BAR, NEWLINE, PADDING, RETURN, SPACE, TAB, count
+from onlinelin.io.text.tokens import BAR, NEWLINE, PADDING, RETURN, SPACE, TAB, TEXT_END, count
 from onlinelin.jit.compiler import jitable
 from onlinelin.jit.loops import call
 
@@ -94,6 +95,7 @@ class Block:
         self.progress = lines.progress
         self.data = np.frombuffer(lines.text, np.uint8)
         self.lines_before = 0
+        self.skipped: tuple[BadRow, ...] = ()
         tokens, rows = call(_census, self.data)
         self.scan = Scan(
             numbers=np.empty(tokens + 2 * rows),
@@ -169,20 +171,51 @@ def _shown(token: bytes) -> str:
 
 
 def scanned(
-    source: Source, parse: Callable[[Block], Result], index: type, causes: Causes
+    source: Source, parse: Callable[[Block], Result], index: type, causes: Causes, vet: Callable[[Block], object] | None
 ) -> Generator[tuple[Block, Result], None, None]:
-    """Yield each block, with its scan filled in by `parse`, and what that returned."""
+    """Yield each block, with its scan filled in by `parse`, and what that returned.
+
+    If `vet` is given, bad lines are skipped: those that the scan faults, and those for which it raises.
+    """
 
     def work(lines: Lines) -> tuple[Block, Result]:
         block = Block(source, lines, index)
         return block, parse(block)
+
+    def finished(text: bytes, before: int) -> tuple[Block, Result]:
+        block, result = work(Lines(text + PADDING, None, None))
+        block.lines_before = before
+        block.finish(causes)
+        assert vet
+        vet(block)
+        return block, result
+
+    def mended(faulty: Block) -> tuple[Block, Result]:
+        """Scan a block again, with its bad lines made blank."""
+        lines = faulty.text[:TEXT_END].splitlines(keepends=True)
+        first = faulty.lines_before
+        found = list(refusals(len(lines), lambda rows: finished(b"".join(lines[rows]), first + rows.start)))
+        for row, _ in found:
+            lines[row] = b" \n"
+        block, result = finished(b"".join(lines), first)
+        block.mark = faulty.mark
+        block.progress = faulty.progress
+        block.skipped = tuple(BadRow(first + row + 1, error.message) for row, error in found)
+        return block, result
 
     before = 0
     try:
         with closing(in_parallel(work, source.blocks(BLOCK_BYTES, PADDING), source)) as results:
             for block, result in results:
                 block.lines_before = before
-                block.finish(causes)
+                try:
+                    block.finish(causes)
+                    if vet:
+                        vet(block)
+                except FileError:
+                    if not vet:
+                        raise
+                    block, result = mended(block)
                 yield block, result
                 before += int(block.scan.counts[LINES])
     except LineTooLong as error:

@@ -307,7 +307,8 @@ def _decoded(name: bytes) -> str:
 def read(source: Source, options: Options) -> Generator[Examples, None, None]:
     vocabulary = _Vocabulary()
     notes: tuple[str, ...] = ()
-    with closing(scanning.scanned(source, _scan, np.uint64, _CAUSES)) as blocks:
+    vet = (lambda block: None) if options.skip_bad else None
+    with closing(scanning.scanned(source, _scan, np.uint64, _CAUSES, vet)) as blocks:
         for block, spans in blocks:
             if options.will_be_hashed and len(vocabulary.names) > _FORGET_PAST:
                 vocabulary = _Vocabulary()
@@ -324,8 +325,12 @@ def read(source: Source, options: Options) -> Generator[Examples, None, None]:
                 tags=[_decoded(block.text[start:stop]) for start, stop in tags.tolist()] if tags.any() else None,
                 progress=block.progress,
                 mark=block.mark,
+                skipped=block.skipped,
             )
-            if options.labelled and not (has_label := block.has_label).all():
-                notes = (f"{source.name}: passed over the lines that have no label",)
-                examples = examples[np.flatnonzero(has_label)]
-            yield examples.but(y=block.labels(may_lack=True), notes=notes) if options.labelled else examples
+            if options.labelled:
+                has_label = block.has_label
+                if not (options.keeps_unlabelled or has_label.all()):
+                    notes = (f"{source.name}: passed over the lines that have no label",)
+                y = block.labels(may_lack=True)
+                examples = examples.with_labels(has_label, y, keeps_others=options.keeps_unlabelled).but(notes=notes)
+            yield examples
