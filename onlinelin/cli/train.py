@@ -1,6 +1,8 @@
 """`onlinelin train`."""
 
+import sys
 import time
+from contextlib import nullcontext, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +10,7 @@ from typing import Annotated
 import typer
 
 from onlinelin import training
+from onlinelin.cli.answers import write_answers
 from onlinelin.cli.arguments import File, Json, help_of, keywords, with_groups
 from onlinelin.cli.console import (
     column_kinds,
@@ -25,6 +28,7 @@ from onlinelin.training import Interrupted, Learning, Run, Validation
 
 _INTERRUPTED = 130
 _MOST_CLASSES_SHOWN = 12
+_PREDICTIONS = "Print each row's guess at once, before it is learnt. A row with no label is only predicted."
 _help = partial(help_of, training.train)
 
 
@@ -43,12 +47,14 @@ def train(
     checkpoint_every: Annotated[float, typer.Option(help=_help("checkpoint_every"))] = 60,
     plot: Annotated[Path | None, typer.Option(help=_help("plot"))] = None,
     skip_bad: Annotated[bool, typer.Option("--skip-bad", help=_help("skip_bad"))] = False,
+    predictions: Annotated[bool, typer.Option("--predictions", help=_PREDICTIONS)] = False,
+    probabilities: Annotated[bool, typer.Option("--probabilities", help=_help("probabilities"))] = False,
     json: Json = False,
 ) -> None:
     """Learn from a file or a pipe, predicting each row before learning it."""
     started = time.perf_counter()
     try:
-        with stop_on_signals() as stop, progress_bar() as show:
+        with stop_on_signals() as stop, nullcontext() if predictions else progress_bar() as show:
             run = training.train(
                 file,
                 learner=learner,
@@ -60,6 +66,8 @@ def train(
                 checkpoint_every=checkpoint_every,
                 plot=plot,
                 skip_bad=skip_bad,
+                predictions=write_answers if predictions else None,
+                probabilities=probabilities,
                 stop=stop,
                 on_note=note,
                 on_progress=show,
@@ -68,10 +76,11 @@ def train(
     except (Interrupted, KeyboardInterrupt) as interruption:
         note(_farewell(interruption, model))
         raise typer.Exit(_INTERRUPTED) from None
-    if json:
-        print_json(_as_json(run, model, time.perf_counter() - started))
-    else:
-        print(_facts(run, model), _figures(run), sep="\n\n")
+    with redirect_stdout(sys.stderr if predictions else sys.stdout):
+        if json:
+            print_json(_as_json(run, model, time.perf_counter() - started))
+        else:
+            print(_facts(run, model), _figures(run), sep="\n\n")
 
 
 def _farewell(interruption: BaseException, model: Path | None) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from onlinelin.errors import InputError, OnlinelinError, Option, require
 from onlinelin.io.examples import Examples
 from onlinelin.model.base import Model
+from onlinelin.model.row_model import of_log_odds
 
 Guesses = np.ndarray | list[list[str]]
 
@@ -52,7 +53,7 @@ def predictions(
     if scores and len(examples):
         answers = answers._replace(scores=model.score_many(examples.X).reshape(len(examples), -1))
     if probabilities and len(examples):
-        answers = answers._replace(probabilities=shown_probabilities(model, model.predict_proba_many(examples.X)))
+        answers = answers._replace(probabilities=shown_columns(model, probabilities_of(model, examples)))
     return answers
 
 
@@ -65,16 +66,22 @@ def require_probabilities(model: Model) -> None:
     require(model.has_probabilities, Option("probabilities", True), cause, advice)
 
 
-def shown_probabilities(model: Model, probabilities: np.ndarray) -> np.ndarray:
+def probabilities_of(model: Model, examples: Examples) -> np.ndarray:
+    """Return each class's probability. A binary model gives both sides', even before it knows both labels."""
+    if model.task == "binary" and len(model.classes) < 2:
+        return of_log_odds(model.score_many(examples.X).reshape(-1, 1))
+    return model.predict_proba_many(examples.X)
+
+
+def shown_columns(model: Model, probabilities: np.ndarray) -> np.ndarray:
     """Return the columns that `Predictions` has, of those that a model gives."""
     return probabilities[:, -1:] if model.task == "binary" else probabilities
 
 
-def whose(model: Model, one: str, several: str) -> str | None:
+def whose(task: str, classes: Sequence[Any], one: str, several: str) -> str | None:
     """Return a note that says which classes some figures belong to, given their name in the singular and plural."""
-    classes = model.classes
-    if model.task == "multiclass":
+    if task == "multiclass":
         return f"the {several} are, in order, those of {', '.join(map(repr, classes))}"
-    if model.task == "binary" and len(classes) == 2:
+    if task == "binary" and len(classes) == 2:
         return f"the {one} is that of {classes[1]!r}, against {classes[0]!r}"
     return None

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from onlinelin.errors import FileError, InputError, Message, OnlinelinError, Option, TooWideError
+from onlinelin.errors import FileError, InputError, Message, OnlinelinError, Option
 from onlinelin.io.checksum import Mark
 from onlinelin.io.examples import Examples
 from onlinelin.model.base import Model
 from onlinelin.training import planning
+from onlinelin.training.answering import Answerer
 from onlinelin.training.checkpoints import Checkpoints
 from onlinelin.training.feed import Feed, Interrupted
 from onlinelin.training.options import Recipe
@@ -17,6 +18,8 @@ from onlinelin.training.reporting import Progress, Reporter
 from onlinelin.training.skipping import Skips
 from onlinelin.training.survey import LabelSurvey
 from onlinelin.training.teaching import Teacher
+
+_FEWEST_FOR_NEW_PLAN = 100
 
 
 class InputChanged(FileError):
@@ -45,6 +48,7 @@ class Epochs:
         reporter: It gets notes and progress.
         earlier: The record of the run that this one resumes.
         skip_bad: Go on past a row that the model refuses.
+        answerer: It answers the rows of the first pass.
     """
 
     def __init__(
@@ -57,10 +61,14 @@ class Epochs:
         earlier: Record | None = None,
         *,
         skip_bad: bool = False,
+        answerer: Answerer | None = None,
     ) -> None:
         self.plan = plan
         self.labels = LabelSurvey()
-        self._teacher = Teacher(plan.model, recipe, earlier.refused if earlier else ())
+        self._skips = Skips(reporter.note)
+        """The account of the rows that the model has refused in this attempt."""
+        refused = earlier.refused if earlier else ()
+        self._teacher = Teacher(plan.model, recipe, self._skips if skip_bad else None, refused, answerer)
         self.validation = self._teacher.validation
         self._recipe = recipe
         self._feed = feed
@@ -75,8 +83,7 @@ class Epochs:
         self._doubt: FileError | None = None
         """A sign that the labels are not what was meant. No checkpoint is left for it."""
         self._skip_bad = skip_bad
-        self._skips = Skips(reporter.note)
-        """The account of the rows that the model has refused in this attempt."""
+        self._answers = answerer is not None
         self._n_received = feed.n_received
         """The rows that had come when the plan was made."""
         self._n_fed = 0
@@ -155,16 +162,16 @@ class Epochs:
     def _one_pass(self, epochs: int) -> None:
         position = self._position
         n_read = 0
-        for before, examples in self._feed.epoch(position.epoch, position.first_row, self._save_if_due):
+        answers = self._answers and position.epoch == 0
+        for before, examples in self._feed.epoch(
+            position.epoch, position.first_row, self._save_if_due, gives_all=answers
+        ):
             n_read = before + len(examples)
             self._verify(examples)
             if position.epoch == 0:
-                self.labels.add(examples)
-                for note in examples.notes:
-                    self._reporter.note(note)
-                if position.rows > before:
-                    self._teacher.pass_over(examples[: position.rows - before])
-            if n_read <= position.rows:
+                self._take_note(examples, position.rows - before)
+            may_await_answers = n_read == position.rows and examples.n_met > len(examples)
+            if n_read <= position.rows and not may_await_answers:
                 self._keep_mark(examples)
                 continue
             try:
@@ -190,38 +197,34 @@ class Epochs:
         position.epoch += 1
         position.rows = position.first_row
 
+    def _take_note(self, examples: Examples, n_learnt: int) -> None:
+        """Take account of a batch of the first pass, whose first rows may have been learnt before."""
+        if len(examples):
+            self.labels.add(examples)
+        for note in examples.notes:
+            self._reporter.note(note)
+        if n_learnt > 0:
+            self._teacher.pass_over(examples[:n_learnt])
+
     def _learn(self, examples: Examples, n_read: int) -> None:
         """Learn a batch, unless it overturns the plan."""
         plan = self.plan
         can_restart = self._can_restart(n_read)
+        is_first_pass = self._position.epoch == 0
         n_seen = plan.model.n_seen
-        examples = self._teacher.unrefused(examples)
         are_new_labels_bad = self._skip_bad and plan.grounds.task == "binary" and not self._feed.can_restart
-        if self._position.epoch == 0 and not are_new_labels_bad:
+        if is_first_pass and not are_new_labels_bad:
             planning.require_same_task(plan.grounds, self.labels, can_restart=can_restart)
         if can_restart and planning.is_too_large(plan):
             raise Outgrown
-
-        def teach(part: Examples) -> None:
-            try:
-                self._teacher.teach(part, is_first_pass=self._position.epoch == 0)
-            except TooWideError:
-                if can_restart and plan.grounds.widest is not None:
-                    raise Outgrown from None
-                raise
-
+        may_outgrow = can_restart and plan.grounds.widest is not None
         try:
-            if self._skip_bad:
-                taught = examples.sifted(teach)
-                self._teacher.refused.update(row.line for row in taught.skipped)
-                self._skips.add(taught.skipped, len(taught))
-            elif len(examples):
-                teach(examples)
+            self._teacher.teach(examples, is_first_pass=is_first_pass, may_outgrow=may_outgrow)
         except MemoryError:
             raise lack_of_memory(plan.model, examples, self.labels) from None
-        except OnlinelinError as error:
+        except OnlinelinError:
             self._is_whole = plan.model.n_seen == n_seen and not self.validation.delay
-            raise examples.locate(error) from None
+            raise
         self._n_fed += len(examples)
         if (can_restart and planning.is_too_large(plan)) or self._is_time_to_plan_again(n_read):
             raise Outgrown
@@ -243,7 +246,10 @@ class Epochs:
         return is_possible and n_read > self.plan.n_surveyed
 
     def _is_time_to_plan_again(self, n_read: int) -> bool:
-        return self.plan.grounds.is_provisional and self._feed.has_whole_opening and self._can_restart(n_read)
+        """Return whether a provisional plan can be bettered. While it gives answers, it is not kept as long."""
+        has_grown = self._answers and n_read >= max(10 * self.plan.n_surveyed, _FEWEST_FOR_NEW_PLAN)
+        has_enough = self._feed.has_whole_opening or has_grown
+        return self.plan.grounds.is_provisional and has_enough and self._can_restart(n_read)
 
     def _verify(self, examples: Examples) -> None:
         """Hold the input to the mark of the earlier run, as far as it has been read."""

@@ -46,6 +46,7 @@ class Feed:
         is_marked: Give each batch the checksum of the input so far.
         expected: The mark with which an earlier run ended.
         on_note: Called with each note on a bad row that is skipped.
+        on_early: Called with the bad and unlabelled rows so far, again and again, while `opening` has no others.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class Feed:
         is_marked: bool = False,
         expected: Mark | None = None,
         on_note: Callable[[str], None] = lambda text: None,
+        on_early: Callable[[Examples], None] = lambda examples: None,
     ) -> None:
         self.name = name_of(data)
         self.is_file = is_file(data)
@@ -72,6 +74,7 @@ class Feed:
         self._is_marked = is_marked
         self._expected = expected
         self._on_note = on_note
+        self._on_early = on_early
         self._interpreter: Interpreter | None = None
         self._deck: Deck | None = None
         self._open()
@@ -147,17 +150,14 @@ class Feed:
         """Forget the expected mark, for a run that begins again."""
         self._expected = None
 
-    def opening(self, on_early: Callable[[Examples], None] = lambda examples: None) -> Examples:
-        """Return the first rows of the first epoch. A fault, a slow pipe or a stop leaves fewer.
-
-        While there are only bad or unlabelled rows, it waits, and gives all those to `on_early` whenever more come.
-        """
+    def opening(self) -> Examples:
+        """Return the first good rows that have labels. A fault, a slow pipe or a stop leaves fewer."""
         if self.is_shuffled:
             return next(self.epoch(0))[1]
         self._rewind()
         while not (batches := self._opening_batches()) or not any(map(len, batches)):
             for examples in batches:
-                on_early(examples)
+                self._on_early(examples)
             if self._has_ended or self.has_whole_opening:
                 raise self._error or self._no_examples()
             while not (self._has_ended or self._receive()):

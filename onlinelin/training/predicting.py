@@ -70,10 +70,11 @@ def predict(
 
 
 def _opening_notes(saved: Saved, scores: bool, probabilities: bool) -> Iterator[str]:
+    model = saved.model
     yield from saved.notes
-    if scores and (note := whose(saved.model, "score", "scores")):
+    if scores and (note := whose(model.task, model.classes, "score", "scores")):
         yield note
-    if probabilities and (note := whose(saved.model, "probability", "probabilities")):
+    if probabilities and (note := whose(model.task, model.classes, "probability", "probabilities")):
         yield note
     if probabilities and saved.record and saved.record.recipe.learning.balanced:
         yield BALANCED

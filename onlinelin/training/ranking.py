@@ -122,9 +122,9 @@ def _field(task: str, learning: Learning) -> list[str]:
 def _failure(runner: Teacher, examples: Examples, labels: LabelSurvey) -> OnlinelinError | None:
     """Feed one learner a batch, and return the error that puts it out of the race, if any."""
     try:
-        runner.teach(examples, is_first_pass=True)
+        runner.teach(examples)
     except OnlinelinError as error:
-        return examples.locate(error)
+        return error
     except MemoryError:
         return lack_of_memory(runner.model, examples, labels)
     return None

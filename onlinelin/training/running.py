@@ -14,6 +14,7 @@ from onlinelin.io.reading import read_batches
 from onlinelin.io.sources import Control, Data, FilePath, is_path, name_of
 from onlinelin.model.base import Model
 from onlinelin.training import planning, remarks
+from onlinelin.training.answering import Answerer, OnPredictions
 from onlinelin.training.balancing import BALANCED
 from onlinelin.training.checkpoints import Checkpoints
 from onlinelin.training.epochs import AlreadyLearnt, Epochs, InputChanged
@@ -66,6 +67,8 @@ def train(
     checkpoint_every: float = 60,
     plot: FilePath | None = None,
     skip_bad: bool = False,
+    predictions: OnPredictions | None = None,
+    probabilities: bool = False,
     stop: threading.Event | None = None,
     on_note: OnNote | None = None,
     on_progress: OnProgress | None = None,
@@ -84,6 +87,8 @@ def train(
         checkpoint_every: Seconds between checkpoints.
         plot: Draw the learning curve here.
         skip_bad: Count a row that is malformed, or that the model refuses, and go on.
+        predictions: Called at once with `Predictions`: the guesses made before learning. A row may then lack a label.
+        probabilities: Add those to the predictions.
         stop: Set this event, from a thread or a signal handler, to save a checkpoint and raise `Interrupted`.
         on_note: Called with each note, as soon as it is made.
         on_progress: Called with a `Progress` after each batch.
@@ -95,6 +100,9 @@ def train(
     require(checkpoint_every >= 0, Option("checkpoint_every"), " must be 0 or more")
     require(model or not resume, Option("resume", True), " needs the run's ", Option("model"))
     require(not (skip_bad and recipe.validation.delay), Option("skip_bad", True), " cannot go with ", Option("delay"))
+    require(predictions or not probabilities, Option("probabilities", True), " needs ", Option("predictions"))
+    if predictions:
+        recipe = _for_answering(recipe, predictions)
     if test is not None:
         require_data(test)
         require(not is_path(test) or Path(test).exists(), f"there is no test file {name_of(test)}")
@@ -106,7 +114,9 @@ def train(
     if model:
         checkpoints = Checkpoints(Path(model), list(filter(is_path, (path, test))), checkpoint_every)
     reporter = Reporter(on_note, on_progress)
-    job = _Job(path, epochs, test, checkpoints, max(checkpoint_every, _LEAST_PATIENCE), stop, reporter, skip_bad)
+    answerer = Answerer(predictions, reporter.note, probabilities=probabilities) if predictions else None
+    patience = 0 if answerer else max(checkpoint_every, _LEAST_PATIENCE)
+    job = _Job(path, epochs, test, checkpoints, patience, stop, reporter, skip_bad, answerer)
     saved = checkpoints.latest() if checkpoints and resume else None
     if saved:
         done = job.resume(saved, recipe, init)
@@ -118,6 +128,14 @@ def train(
     if plot:
         drawing.save(run.metrics.plot(drawing.panels()[0]), Path(plot))
     return run
+
+
+def _for_answering(recipe: Recipe, predictions: object) -> Recipe:
+    """Return the recipe for a run whose answers must come at once, and in the rows' order."""
+    require(callable(predictions), Option("predictions"), f" must be a function to call, not {predictions!r}")
+    require(not recipe.learning.shuffle, Option("predictions"), " cannot go with ", Option("shuffle", True))
+    require(not recipe.validation.delay, Option("predictions"), " cannot go with ", Option("delay"))
+    return replace(recipe, learning=replace(recipe.learning, shuffle=False))
 
 
 @dataclass(frozen=True)
@@ -132,6 +150,7 @@ class _Job:
     stop: threading.Event | None
     reporter: Reporter
     skip_bad: bool
+    answerer: Answerer | None
 
     def afresh(self, recipe: Recipe) -> Epochs:
         with self._feed(recipe) as feed:
@@ -220,11 +239,12 @@ class _Job:
             is_marked=self.checkpoints is not None,
             expected=expected,
             on_note=self.reporter.note,
+            on_early=self.answerer.leave_unanswered if self.answerer else lambda examples: None,
         )
 
     def _reading(self, recipe: Recipe) -> Options:
         """Return how to read the input, with what is no part of a recipe, and so may change on resuming."""
-        return replace(recipe.reading, skip_bad=self.skip_bad)
+        return replace(recipe.reading, skip_bad=self.skip_bad, keeps_unlabelled=self.answerer is not None)
 
     def _in_settled_order(self, feed: Feed, recipe: Recipe) -> Recipe:
         recipe, notes = settle_order(feed, recipe)
@@ -233,7 +253,9 @@ class _Job:
         return recipe
 
     def _played(self, plan: Plan, recipe: Recipe, feed: Feed, earlier: Record | None = None) -> Epochs:
-        epochs = Epochs(plan, recipe, feed, self.checkpoints, self.reporter, earlier, skip_bad=self.skip_bad)
+        epochs = Epochs(
+            plan, recipe, feed, self.checkpoints, self.reporter, earlier, skip_bad=self.skip_bad, answerer=self.answerer
+        )
         epochs.run(self.epochs)
         return epochs
 
