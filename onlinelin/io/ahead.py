@@ -14,7 +14,7 @@ from onlinelin.io.sources import Source
 
 Job = TypeVar("Job")
 Item = TypeVar("Item")
-_THREADS = 2
+_TABLE_THREADS = 2  # a table's blocks are large, so more would take too much memory
 
 
 class Background(Generic[Item]):
@@ -69,15 +69,17 @@ class Background(Generic[Item]):
             self._ready.put(item)
 
 
-def in_parallel(work: Callable[[Job], Item], jobs: Iterator[Job], source: Source) -> Generator[Item, None, None]:
+def in_parallel(
+    work: Callable[[Job], Item], jobs: Iterator[Job], source: Source, n_threads: int = _TABLE_THREADS
+) -> Generator[Item, None, None]:
     """Yield `work(job)` for each job that is read from the source, in order, working on several threads.
 
     The reading has a thread of its own, so no result is held back while a pipe is silent.
     """
     # Having freed one large array, the C library stops handing each block's memory back to the system.
     np.empty(2**25 - 2**16, np.uint8)
-    with ThreadPoolExecutor(_THREADS) as pool:
+    with ThreadPoolExecutor(n_threads) as pool:
         submitted = (pool.submit(work, job) for job in jobs)
-        with closing(Background(submitted, _THREADS - 1, source.abandon)) as futures:
+        with closing(Background(submitted, max(n_threads - 1, 1), source.abandon)) as futures:
             while future := futures.take():
                 yield future.result()

@@ -19,6 +19,7 @@ from onlinelin.io.reading import Interpreter, Parsed
 from onlinelin.io.sources import Control, Data, is_path, name_of, status_of
 from onlinelin.io.streams import Stopped
 from onlinelin.io.tables.block import Block, join_blocks
+from onlinelin.training.replaying import Replay
 from onlinelin.training.shuffling import Deck
 from onlinelin.training.skipping import Skips
 
@@ -44,6 +45,7 @@ class Feed:
         stop: Once it is set, `Interrupted` is raised: between a file's batches, or after all that a pipe has brought.
         patience: Seconds for which a slow pipe's opening rows are awaited.
         is_marked: Give each batch the checksum of the input so far.
+        is_repeated: Keep the rows of a pass in order for the next, if they fit in memory.
         expected: The mark with which an earlier run ended.
         on_note: Called with each note on a bad row that is skipped.
         on_early: Called with the bad and unlabelled rows so far, again and again, while `opening` has no others.
@@ -58,6 +60,7 @@ class Feed:
         stop: threading.Event | None = None,
         patience: float = math.inf,
         is_marked: bool = False,
+        is_repeated: bool = False,
         expected: Mark | None = None,
         on_note: Callable[[str], None] = lambda text: None,
         on_early: Callable[[Examples], None] = lambda examples: None,
@@ -77,6 +80,7 @@ class Feed:
         self._on_early = on_early
         self._interpreter: Interpreter | None = None
         self._deck: Deck | None = None
+        self._replay = Replay() if is_repeated else None
         self._open()
 
     def _open(self) -> None:
@@ -144,6 +148,7 @@ class Feed:
         """Judge the input again by these options, for a run that begins again or turns out to be another."""
         self._options = options
         self._interpreter = None
+        self._replay = self._replay and Replay()
         self._forget_examples()
 
     def expect_nothing(self) -> None:
@@ -154,6 +159,7 @@ class Feed:
         """Return the first good rows that have labels. A fault, a slow pipe or a stop leaves fewer."""
         if self.is_shuffled:
             return next(self.epoch(0))[1]
+        self._replay = self._replay and Replay()  # reading again would leave its account of bad rows cut short
         self._rewind()
         while not (batches := self._opening_batches()) or not any(map(len, batches)):
             for examples in batches:
@@ -191,7 +197,7 @@ class Feed:
         Only if it `gives_all` do the batches have the skipped and the unlabelled, and perhaps no other rows.
         """
         before = 0
-        for examples in self._shuffled(number, first_row) if self.is_shuffled else self._in_order(on_idle, gives_all):
+        for examples in self._shuffled(number, first_row) if self.is_shuffled else self._replayed(on_idle, gives_all):
             self._heed_stop(is_deaf=self._is_live and not self.is_shuffled)
             yield before, examples
             before += len(examples)
@@ -261,6 +267,14 @@ class Feed:
             if self._interpreted[number].n_met:
                 yield self._interpreted[number]
 
+    def _replayed(self, on_idle: Callable[[], None], gives_all: bool) -> Iterator[Examples]:
+        """Return the batches in order: from memory, if an earlier pass has left them there."""
+        if self._replay is None:
+            return self._in_order(on_idle, gives_all)
+        if self._replay.batches is None or gives_all:
+            return self._replay.recording(self._in_order(on_idle, gives_all))
+        return iter(self._replay.batches)
+
     def _in_order(self, on_idle: Callable[[], None], gives_all: bool = False) -> Iterator[Examples]:
         self._rewind()
         if self._interpreter is None:
@@ -283,6 +297,7 @@ class Feed:
 
     def _shuffled(self, epoch: int, first_row: int) -> Iterator[Examples]:
         assert self.seed is not None
+        self._replay = None
         self._deck = self._deck or Deck(self._in_order(lambda: None))
         return self._deck.dealt(self.seed, epoch, first_row, self._heed_stop)
 

@@ -237,6 +237,7 @@ class _Job:
             stop=self.stop,
             patience=self.patience,
             is_marked=self.checkpoints is not None,
+            is_repeated=self.epochs > 1,
             expected=expected,
             on_note=self.reporter.note,
             on_early=self.answerer.leave_unanswered if self.answerer else lambda examples: None,

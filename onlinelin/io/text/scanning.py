@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from onlinelin.errors import FileError
+from onlinelin.io import machine
 from onlinelin.io.ahead import in_parallel
 from onlinelin.io.examples import as_labels
 from onlinelin.io.faults import BadRow, refusals
@@ -205,7 +206,7 @@ def scanned(
 
     before = 0
     try:
-        with closing(in_parallel(work, source.blocks(BLOCK_BYTES, PADDING), source)) as results:
+        with closing(in_parallel(work, source.blocks(BLOCK_BYTES, PADDING), source, machine.n_cores())) as results:
             for block, result in results:
                 block.lines_before = before
                 try:
