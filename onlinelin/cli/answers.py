@@ -26,11 +26,11 @@ def write_answers(batch: Predictions, *, with_tags: bool = False) -> None:
 
 
 def _texts(values: np.ndarray | list[list[str]]) -> list[str]:
-    """Return a text for each row. A sentence's tags are joined by spaces."""
+    """Return a text for each row. A sentence's tags are joined by spaces, and a class not yet met is empty."""
     if isinstance(values, list):
         return [printable(" ".join(map(str, tags))) for tags in values]
     if values.dtype.kind == "f":
         return list(map(repr, values.tolist()))
     labels = values.tolist()
-    texts = {label: printable(label) for label in set(labels)}
+    texts = {label: "" if label is None else printable(label) for label in set(labels)}
     return list(map(texts.__getitem__, labels))

@@ -97,6 +97,11 @@ def test_the_command_prints_answers_alone_and_resumes_after_them(sh):
     assert_same_model("m", "whole")
 
 
+def test_a_class_that_has_not_been_met_is_an_empty_guess(sh):
+    with piped("1 1:1\n1 1:1\n"):
+        assert sh("onlinelin train - --learner pa1 --predictions") == "\n1\n"
+
+
 def test_a_saved_model_answers_rows_that_have_no_labels(sh):
     write("a.csv", "x,y\n" + "1.5,up\n-1.5,down\n" * 5)
     sh("onlinelin train a.csv --learner pa1 --model m")

@@ -111,6 +111,13 @@ def test_nearly_all_rows_being_bad_is_an_error(sh, text, cause):
     assert not Path("m").exists()
 
 
+def test_a_pipes_first_row_may_be_bad(sh):
+    clean_and_dirty("jsonl")
+    sh(f"{TRAIN} clean --model m")
+    with piped('{"a": [1]}\n{"a": 9}\n'):
+        assert sh("onlinelin predict - --model m --skip-bad") == "\n1\n"
+
+
 def test_predict_stops_if_all_rows_are_bad(sh):
     clean_and_dirty("jsonl")
     sh(f"{TRAIN} clean --model m")

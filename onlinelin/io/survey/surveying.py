@@ -116,7 +116,8 @@ class _Survey:
         declared = self._naming.declared.get(key)
         is_label = key == self._naming.label
         if profile.is_nested:
-            self._problems.append(Message(f"{self._origin.name}: ", nested(title).cause))
+            if is_label or not (self._options.skip_bad and known_kind):  # else the model refuses those rows
+                self._problems.append(Message(f"{self._origin.name}: ", nested(title).cause))
             return Verdict(Kind.UNKNOWN)
         if is_label and (form := (self._options.schema or {}).get("label_form")):
             known_kind = "number" if form is float else "category"
