@@ -12,6 +12,7 @@ from onlinelin.training.preparing import Prepared, prepare
 from onlinelin.training.ranking import Comparison, Entry, compare
 from onlinelin.training.reporting import Progress
 from onlinelin.training.running import Run, train
+from onlinelin.training.warming import warm
 
 __all__ = [
     "Comparison",
@@ -27,4 +28,5 @@ __all__ = [
     "predict",
     "prepare",
     "train",
+    "warm",
 ]
