@@ -42,6 +42,8 @@ class Teacher:
         self._balance = Balance() if recipe.learning.balanced else None
         has_classes = model.task in ("binary", "multiclass")
         require(has_classes or not self._balance, Option("balanced", True), f" needs classes, and this is {model.task}")
+        if skips and (self._balance or recipe.reading.weight is not None):  # else it would skip each weighted row
+            require(model.takes_weights, f"an importance weight has no sound meaning for {model!r}")
         if answerer:
             answerer.require_suits(model)
 

@@ -69,8 +69,9 @@ def test_a_bad_weight_names_its_line(sh, cell):
         ("".join(LINES), "--weight z", "has no column 'z'"),
         ("".join(LINES), "--weight y --label y", "is the label"),
         ("".join(LINES), "--balanced", "--balanced needs classes"),
+        ("1 1:2\n-1 2:1\n", "--balanced --learner romma --skip-bad", "no sound meaning"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_weights_that_make_no_sense_are_refused(sh, text, options, cause):
     write("data", text)
