@@ -17,13 +17,14 @@ from onlinelin.features.view import ViewTransform, marks_of
 from onlinelin.jit.compiler import fused, integer, jitable
 from onlinelin.model.parameters import Range
 
-# One plane gives each feature's place, from 1. The others are indexed by place.
+# One plane gives each feature's place, from 1; or until it has one, minus its count. The others are indexed by place.
 _PLACE, _PRESENT, _MEAN, _SPREAD, _ANCHOR = range(5)
 _TRIAL_ROUNDS = 200
 _LEAST_ROOM = 128
 _MOST_ROOM = 1024
 _ROOM_PER_VALUE = 8
 _ROOM_FOR_INDICATORS = 64
+_RAREST = 100.0  # rows for each that has the feature
 _FAR = 25.0  # in variances: a zero this far from a column's values is taken for a gap
 _NO_MARKS = np.zeros(0, np.uint8)
 
@@ -80,17 +81,22 @@ def _write(state: State, row: Row, width: int, out: Window) -> int:
 
 
 @jitable
-def _admit(state: State, j: int, value: float) -> None:
-    """Give a new feature the next place if there is room. If there is none so early, the data is wide."""
+def _consider(state: State, j: int, value: float) -> None:
+    """Count a feature that has no place, and give it the next one if it is common. Too many so early is wide data."""
     ledger = state.ledger[0]
     feature = integer(j) - FIRST
     is_indicator = feature < len(state.store) and state.store[feature] != AMOUNT
-    if ledger.n_places < (min(_ROOM_FOR_INDICATORS, ledger.most // 2) if is_indicator else ledger.room):
+    count = 1.0 - state.table[0, _PLACE, j]
+    state.table[0, _PLACE, j] = -count
+    if count == 1.0 and ledger.rounds < _TRIAL_ROUNDS and not is_indicator:
+        ledger.n_met += 1
+        ledger.is_given_up |= ledger.n_met > ledger.room
+    is_common = (count - is_indicator) * _RAREST > ledger.rounds
+    room = min(_ROOM_FOR_INDICATORS, ledger.most // 2) if is_indicator else ledger.room
+    if is_common and ledger.n_places < room:
         state.table[0, _ANCHOR, ledger.n_places] = 0.0 if ledger.rounds else value
         ledger.n_places += 1
         state.table[0, _PLACE, j] = ledger.n_places
-    elif ledger.rounds < _TRIAL_ROUNDS and not is_indicator:
-        ledger.is_given_up = 1
 
 
 @jitable
@@ -107,8 +113,8 @@ def _commit(state: State, row: Row) -> None:
     for k in range(len(row.values)):
         j = column(row.indices, k)
         value = np.float64(row.values[k])
-        if table[0, _PLACE, j] == 0.0 and value != 0.0:
-            _admit(state, j, value)
+        if table[0, _PLACE, j] <= 0.0 and value != 0.0:
+            _consider(state, j, value)
         if table[0, _PLACE, j] > 0.0 and (value != 0.0 or ledger.is_named):
             place = np.uintp(integer(table[0, _PLACE, j]) - 1)
             table[0, _PRESENT, place] += 1.0
@@ -121,12 +127,12 @@ def _commit(state: State, row: Row) -> None:
 def _places_are_in_range(state: State) -> bool:
     ledger = state.ledger[0]
     places = state.table[0, _PLACE]
-    return bool(0 <= places.min() <= places.max() <= ledger["n_places"] <= ledger["room"] <= ledger["most"])
+    return bool(max(places.max(), 0) <= ledger["n_places"] <= ledger["room"] <= ledger["most"])
 
 
 _CORE = View(
     planes=dict.fromkeys(("place", "present", "mean", "spread", "anchor"), 0.0),
-    ledger={"rounds": 0.0, "n_places": 0, "room": 0, "is_given_up": 0},
+    ledger={"rounds": 0.0, "n_places": 0, "n_met": 0, "room": 0, "is_given_up": 0},
     settings={"most": 0, "is_anchored": 0, "is_named": 0},
     least_width=_MOST_ROOM,
     is_sound=_places_are_in_range,
@@ -136,7 +142,7 @@ _CORE = View(
 
 
 class Core(ViewTransform):
-    """The first features to be met, as a dense row of running z-scores, for learners that cannot afford a wide one.
+    """The common features, as a dense row of running z-scores, for learners that cannot afford a wide one.
 
     Args:
         most: How many features it has room for, up to 1,024. Past 128, the room is also at most eight times the
@@ -146,8 +152,9 @@ class Core(ViewTransform):
     If the first 200 rows overflow the room, the data is wide, and every row is empty from then on. A table's
     categories and words never cause that, and get none of the places past the 64th.
 
-    A feature has a place from the row after the one in which it is first non-zero. An absent feature is zero. But if
-    it is named, usually there, and five deviations from zero, it is a gap, and counts as its mean.
+    A feature gets a place once it has been non-zero in one row of 100, and a category only when it has come twice.
+    So ids and stray keys take none. An absent feature is zero. But if it is named, usually there, and five deviations
+    from zero, it is a gap, and counts as its mean.
     """
 
     most: Annotated[int, Range(at_least=1, at_most=_MOST_ROOM)] = _LEAST_ROOM

@@ -69,7 +69,9 @@ def test_a_core_gives_up_on_wide_data_but_not_on_many_categories_or_full_rows():
     words = [{f"w{3 * t + k}": 1.0 for k in range(3)} for t in range(60)]
     categories = [{f"id={t}": 1.0, "age": 1.0 + t} for t in range(300)]
     pixels = np.random.default_rng(0).random((9, 700))
-    assert [learnt(Core(1024), X).width for X in (categories, pixels)] == [64, 700]
+    assert [learnt(Core(1024), X).width for X in (categories, pixels)] == [1, 700]
+    common = [{f"c{k}={t % 40}": 1.0 for k in range(3)} for t in range(300)]
+    assert learnt(Core(1024), common).width == 64
     assert learnt(Core(1024), words).transform_many(words).size == 0
 
 

@@ -28,13 +28,13 @@ def test_a_narrow_target_far_from_zero_beats_the_running_mean():
     assert progressive(ol.AutoRegressor(), X, y, window=250).recent()["r2"] > 0.99
 
 
-def test_a_new_category_on_every_row_does_not_blur_a_frozen_model():
-    model = ol.Auto()
-    for seed, month in enumerate(["Jan", "Feb", "Mar", "Apr"] * 4):
-        metrics = progressive(model, *clicks(4000, month, seed))
-    held_out = metrics.for_test()
-    held_out.test(*clicks(4000, "May", 99))
-    assert held_out.overall()["log_loss"] < held_out.baseline()["log_loss"]
+def test_ids_and_stray_keys_do_not_blunt_a_curved_boundary():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 2))
+    rows = [{"a": a, "b": b, "user": f"u{rng.integers(3000)}"} for a, b in X.tolist()]
+    for t in range(150, len(rows), 50):
+        rows[t][f"stray{t}"] = 1.0
+    assert ol.Auto().learn_many(rows, X[:, 0] * X[:, 1] > 0).errors[-1000:].mean() < 0.05
 
 
 def test_behind_a_table_of_ones_own_it_is_the_same_model():
