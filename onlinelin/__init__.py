@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from onlinelin.training import compare as compare
     from onlinelin.training import train as train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _FROM_TRAINING = ("compare", "train")
 

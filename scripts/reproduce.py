@@ -1,12 +1,12 @@
 """Reproduce published results on public data sets, and print ours beside them as Markdown.
 
-    python scripts/reproduce.py FOLDER [auto] [libol] [arow] [bounds] [digits] [graph] [text] [tagging]
+    python scripts/reproduce.py FOLDER [auto] [clicks] [budgets] [libol] [bounds] [digits] [graph] [text] [tagging]
 
 docs/results.md lists the files that FOLDER must hold. It needs the `bench` extra.
 """
 
-import itertools
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ import bounds
 import onlinelin as ol
 from onlinelin import io
 from onlinelin.evaluation import metrics_for
-from onlinelin.features import BagOfWords, Pipeline, Standardizer
+from onlinelin.features import BagOfWords, Fourier, Pipeline, Standardizer
 
 POWERS = [2.0**power for power in range(-4, 5)]
 CONFIDENCES = [round(0.55 + 0.05 * step, 2) for step in range(9)]
@@ -98,51 +98,47 @@ def libol(data: Path) -> None:
         )
 
 
-def arow(data: Path) -> None:
-    """Errors in one shuffled pass, beside the best of Vowpal Wabbit's squared, logistic and hinge losses."""
-    from vowpalwabbit import Workspace
+def clicks(data: Path) -> None:
+    import pandas as pd
 
-    files: dict[str, dict[str, Any]] = {
-        f"libsvm/{name}": {}
-        for name in (
-            "heart_scale",
-            "a1a",
-            "w1a",
-            "svmguide3",
-            "agaricus.txt.train",
-            "ijcnn1.trn.bz2",
-            "banana.zip",
-        )
-    }
-    files |= {
-        "csv/sonar.csv": {},
-        "csv/mushrooms.csv": {"label": "type"},
-        "csv/phishing.csv.gz": {},
-        "vw/rcv1_small.dat": {},
-    }
-    files |= {f"text/{name}_labelled.txt": {"text": 1} for name in ("amazon_cells", "imdb", "yelp")}
-    header("file", "AROW's errors", "Vowpal Wabbit's")
-    for name, options in files.items():
-        X, y = bounds.inputs.as_matrix((pair := io.read(data / name, **options))[0]), pair[1]
+    frame = pd.read_csv(data / "tables/talkingdata.csv.gz").sort_values("click_time", kind="stable")
+    cut = len(frame) * 7 // 10
+    columns = {"categorical": ["ip", "app", "device", "os", "channel"], "ignore": ["attributed_time", "click_time"]}
+    small = {"learner": "ftrl", "param": "l1=0.1", "hash_bits": 20, "prune": True}
+    header("options", "test AUC", "test log-loss", "model's size")
+    with tempfile.TemporaryDirectory() as folder:
+        for title, options in (
+            ("none", {}),
+            ("`--cross app,channel`", {"cross": "app,channel"}),
+            ("`--learner ftrl -p l1=0.1 --hash-bits 20 --prune`", small),
+            ("none, but with `click_time`", {"ignore": "attributed_time"}),
+        ):
+            path = Path(folder, "model.npz")
+            figures = ol.train(frame[:cut], test=frame[cut:], model=path, **columns | options).test.overall()
+            row(title, f"{figures['auc']:.3f}", f"{figures['log_loss']:.5f}", f"{path.stat().st_size / 1000:,.0f} kB")
+
+
+def budgets(data: Path) -> None:
+    """Errors in one shuffled pass, with an RBF kernel whose gamma is 1 over the sum of the features' variances."""
+    sizes = (50, 150, 500)
+    for name in ("banana.zip", "ijcnn1.trn.bz2"):
+        X, y = io.read(data / "libsvm" / name)
         order = next(shuffles(len(y), 1))
-        X, y = sparse.csr_array(X)[order], bounds.inputs.as_signs(y, len(y)).astype(int)[order]
-        ours = (
-            ol.AROW(covariance="full" if X.shape[1] < 400 else "diagonal", classes=(-1, 1))
-            .learn_many(X, y)
-            .errors.sum()
-        )
-        lines = [
-            f"{label} | " + " ".join(f"{j}:{value}" for j, value in zip(X.indices[a:b], X.data[a:b], strict=True))
-            for label, (a, b) in zip(y, itertools.pairwise(X.indptr), strict=True)
-        ]
-        theirs = []
-        for loss in ("squared", "logistic", "hinge"):
-            peer, errors = Workspace(quiet=True, loss_function=loss), 0
-            for line, label in zip(lines, y, strict=True):
-                errors += (peer.predict(line) > 0) != (label > 0)
-                peer.learn(line)
-            theirs.append(errors)
-        row(Path(name).name, f"{ours:,}", f"{min(theirs):,}")
+        X = X.toarray()[order]
+        y = y[order]
+        kernel = ol.kernels.RBF(1 / X.var(axis=0).sum())
+        unlimited = ol.KernelPerceptron(kernel)
+        unlimited.learn_many(X, y)
+        title = f"{name.partition('.')[0]}: unlimited, {unlimited.n_errors:,} errors"
+        header(title, *(f"budget {size}" for size in sizes))
+        for learner, make in {
+            "random budget": lambda kernel, size: ol.KernelPerceptron(kernel, budget=size),
+            "Forgetron": ol.Forgetron,
+            "Projectron": lambda kernel, size: ol.Projectron(kernel, budget=size),
+            "Projectron++": lambda kernel, size: ol.Projectron(kernel, aggressive=True, budget=size),
+            "Fourier": lambda kernel, size: Pipeline(Fourier(kernel.gamma, size // 2), ol.Perceptron()),
+        }.items():
+            row(learner, *(f"{make(kernel, size).learn_many(X, y).errors.sum():,}" for size in sizes))
 
 
 def theorems(data: Path) -> None:
@@ -233,8 +229,9 @@ def tagging(data: Path) -> None:
 if __name__ == "__main__":
     jobs = {
         "auto": auto,
+        "clicks": clicks,
+        "budgets": budgets,
         "libol": libol,
-        "arow": arow,
         "bounds": theorems,
         "digits": digits,
         "graph": graph,

@@ -74,6 +74,9 @@ class Pipeline(RowModel):
         """Let the transforms alone learn from the rows, and return those as the learner would get them."""
         return self._guard.change(self._transformed, repeatable(X), Call(is_learning=True))
 
+    def prune(self) -> None:
+        self.learner.prune()
+
     @property
     def wrapped(self) -> RowModel:
         return self.learner

@@ -81,6 +81,13 @@ class Model(Guarded):
         """Return a row of probabilities for each row, in the order of `classes`, if the model `has_probabilities`."""
         raise self._lack_of_probabilities()
 
+    def prune(self) -> None:
+        """Forget what a per-feature rule keeps for the features whose weight is zero, so that it is saved small.
+
+        No prediction changes. It can go on learning, but meets those features as new ones.
+        """
+        raise ParameterError(f"{self!r} has nothing to prune; FTRL with an l1 has")
+
     @property
     def task(self) -> Task:
         """What it predicts: "binary", "multiclass", "regression" or "tagging"."""

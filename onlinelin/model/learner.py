@@ -83,12 +83,8 @@ class Learner(RowModel):
         return base
 
     def prune(self) -> None:
-        """Forget what a per-feature rule keeps for the features whose weight is zero, so that it is saved small.
-
-        No prediction changes. It can go on learning, but meets those features as new ones.
-        """
         if "feature_rule" not in self._design_for(self.width).parts.honours or self._running() is not self:
-            raise ParameterError(f"{self!r} has nothing to prune; FTRL with an l1 has")
+            super().prune()
         self._guard.change(lambda: self._machine and self._machine.forget_unweighted())
 
     def _design(self, width: int) -> Design:

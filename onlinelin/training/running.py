@@ -66,6 +66,7 @@ def train(
     resume: bool = False,
     checkpoint_every: float = 60,
     plot: FilePath | None = None,
+    prune: bool = False,
     skip_bad: bool = False,
     predictions: OnPredictions | None = None,
     probabilities: bool = False,
@@ -78,7 +79,7 @@ def train(
 
     Args:
         path: A data file, plain or compressed; - for standard input; a pandas, Polars or Arrow table; or dicts.
-        learner: Such as perceptron, pa1 or winnow; else AROW, or PA for regression.
+        learner: Such as perceptron, pa1 or winnow; else auto, or auto-regressor.
         model: Save the model here.
         epochs: Passes over the file.
         test: Score the trained model on this file.
@@ -86,6 +87,7 @@ def train(
         resume: Go on with the model's run, after the rows that it had learnt.
         checkpoint_every: Seconds between checkpoints.
         plot: Draw the learning curve here.
+        prune: At the end, forget the features that FTRL's L1 has left at zero. With hash_bits, the file is then small.
         skip_bad: Count a row that is malformed, or that the model refuses, and go on.
         predictions: Called at once with `Predictions`: the guesses made before learning. A row may then lack a label.
         probabilities: Add those to the predictions.
@@ -116,7 +118,7 @@ def train(
     reporter = Reporter(on_note, on_progress)
     answerer = Answerer(predictions, reporter.note, probabilities=probabilities) if predictions else None
     patience = 0 if answerer else max(checkpoint_every, _LEAST_PATIENCE)
-    job = _Job(path, epochs, test, checkpoints, patience, stop, reporter, skip_bad, answerer)
+    job = _Job(path, epochs, test, checkpoints, patience, stop, reporter, skip_bad, answerer, prune)
     saved = checkpoints.latest() if checkpoints and resume else None
     if saved:
         done = job.resume(saved, recipe, init)
@@ -151,6 +153,7 @@ class _Job:
     reporter: Reporter
     skip_bad: bool
     answerer: Answerer | None
+    prunes: bool
 
     def afresh(self, recipe: Recipe) -> Epochs:
         with self._feed(recipe) as feed:
@@ -254,10 +257,16 @@ class _Job:
         return recipe
 
     def _played(self, plan: Plan, recipe: Recipe, feed: Feed, earlier: Record | None = None) -> Epochs:
+        if self.prunes:
+            plan.model.fresh().prune()  # one that cannot is refused before any training
         epochs = Epochs(
             plan, recipe, feed, self.checkpoints, self.reporter, earlier, skip_bad=self.skip_bad, answerer=self.answerer
         )
         epochs.run(self.epochs)
+        if self.prunes:
+            plan.model.prune()
+            if self.checkpoints:
+                self.checkpoints.save(plan.model, epochs.record(is_finished=True))
         return epochs
 
     def _planned(self, feed: Feed, recipe: Recipe) -> Epochs:

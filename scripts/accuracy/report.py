@@ -72,7 +72,7 @@ def _details(result: Result) -> list[str]:
     cells = [result.name + (" (held out)" if result.is_held_out else "")]
     for figure, own in result.ours["progressive"].items():
         best, whose = result.best("progressive", figure)
-        form = ",.0f" if figure == "errors" or own >= 1000 else "#.3g"
+        form = ",.0f" if figure == "errors" or max(own, best) >= 100 else "#.3g"
         cells += [format(own, form) if own < best else f"**{own:{form}}**", format(best, form)]
         cells += [] if figure == "errors" else [whose]
     return cells + [""] * (6 - len(cells))

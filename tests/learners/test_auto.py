@@ -60,5 +60,14 @@ def test_pruning_changes_no_prediction_and_makes_the_file_small(tmp_path):
     model.save(tmp_path / "pruned")
     assert ol.load(tmp_path / "pruned").score_many(X).tolist() == scores.tolist()
     assert (tmp_path / "pruned").stat().st_size < (tmp_path / "whole").stat().st_size / 10
-    with pytest.raises(ol.ParameterError, match="nothing to prune"):
-        ol.Perceptron().prune()
+    for other in (ol.Perceptron(), ol.Auto()):
+        with pytest.raises(ol.ParameterError, match="nothing to prune"):
+            other.prune()
+
+
+def test_a_run_saves_its_model_pruned(tmp_path):
+    rows = [{"user": f"u{t // 2}", "side": f"s{t % 2}", "y": t % 2} for t in range(9000)]
+    for name in ("whole", "pruned"):
+        ol.train(rows, learner="ftrl", param="l1=1", hash_bits=16, prune=name == "pruned", model=tmp_path / name)
+        ol.load(tmp_path / name).save(tmp_path / name)  # without the record of its run
+    assert (tmp_path / "pruned").stat().st_size < (tmp_path / "whole").stat().st_size / 10
