@@ -206,6 +206,7 @@ class Pipeline(RowModel):
         return (first._columns, first._machine) if first._takes_buffer(is_sparse) else None
 
     def _transformed(self, X: Examples, call: Call) -> Examples:
+        call.is_shown = True
         try:
             for step in self._stages:
                 X = step._many(X, call)

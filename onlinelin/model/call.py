@@ -35,6 +35,8 @@ class Call:
         self.tasks: list[Task] = []
         self.is_repeatable = True
         """Whether another epoch can use the same tasks."""
+        self.is_shown = False
+        """Whether the transformed rows are for the user, rather than for a learner."""
         self.has_python_kernel = False
         """Whether its one learner runs a user's code, whose errors refuse the whole pass."""
         self.shared: dict[int, Any] = {}
@@ -82,6 +84,8 @@ class Call:
     def settle(self) -> None:
         """Finish a pass that has succeeded. It can no longer be undone."""
         self._undoers.clear()
+        self.is_shown = False
+        """Whether the transformed rows are for the user, rather than for a learner."""
         self.has_python_kernel = False
         while self._finishers:
             self._finishers.pop(0)()

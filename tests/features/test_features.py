@@ -124,3 +124,19 @@ def test_a_refused_call_leaves_the_statistics_too():
         with pytest.raises(ol.InputError):
             model.learn_many([x], [label])
     assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize("steps", [[BagOfWords(3)], [BagOfWords(2, lowercase=False), Hasher(5)]], ids=repr)
+def test_a_batch_of_texts_is_learnt_as_one_text_at_a_time(steps, monkeypatch):
+    monkeypatch.setattr("onlinelin.features.words._FIRST_NAMES", 8)
+    rng = np.random.default_rng(0)
+    texts = ["".join(rng.choice(list("aAbİΣ\u0de5\U00020000  ,\0"), rng.integers(12))) for _ in range(200)]
+    y = rng.integers(2, size=200)
+    batch, single = (Pipeline(steps, ol.PassiveAggressive()) for _ in range(2))
+    batch.learn_many(texts, y)
+    for text, label in zip(texts, y, strict=True):
+        single.learn_one(text, label)
+    assert batch.feature_names == single.feature_names
+    assert batch.weights.tolist() == single.weights.tolist()
+    assert batch.score_many(["new", *texts]).tolist() == list(map(single.score_one, ["new", *texts]))
+    assert batch.predict_many([","] * 40).shape == (40,)
