@@ -85,7 +85,7 @@ class Learner(RowModel):
     def prune(self) -> None:
         if "feature_rule" not in self._design_for(self.width).parts.honours or self._running() is not self:
             super().prune()
-        self._guard.change(lambda: self._machine and self._machine.forget_unweighted())
+        self._guard.change(lambda: self._machine.forget_unweighted() if self._machine else None)
 
     def _design(self, width: int) -> Design:
         raise NotImplementedError

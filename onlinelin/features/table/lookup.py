@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onlinelin.jit.compiler import integer, jitable
+from onlinelin.jit.compiler import integer
+from onlinelin.jit.hash_table import doubled, slot_of
 from onlinelin.jit.loads import word_at
 from onlinelin.jit.loops import call
 from onlinelin.jit.primitives import prefetch, scramble
@@ -49,22 +50,12 @@ def hash_texts(data: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return hashes
 
 
-@jitable
-def _slot(table: Any, code: Any) -> Any:
-    """Where a hash is, or belongs, in an open-addressing table of pairs of a hash and a code."""
-    mask = np.uint64(len(table) - 2)
-    slot = code & mask
-    while table[slot] != code and table[slot] != 0:
-        slot = (slot + np.uint64(2)) & mask
-    return slot
-
-
 def _look_up(table: Any, room: int, hashes: Any, start: int, codes: Any, first: int, missed: Any) -> tuple[int, ...]:
     """Return the row that was reached before the room ran out, the room left, and how many rows were missed."""
     n_missed = 0
     for row in range(start, len(hashes)):
         prefetch(table, integer(hashes[min(row + _AHEAD, len(hashes) - 1)]) & (len(table) - 2))
-        slot = _slot(table, hashes[row])
+        slot = slot_of(table, hashes[row])
         code = integer(table[slot + np.uint64(1)])
         if table[slot] == 0 or code == UNRESOLVED:
             if room == 0:
@@ -81,7 +72,7 @@ def _look_up(table: Any, room: int, hashes: Any, start: int, codes: Any, first: 
 
 def _store(table: Any, hashes: Any, codes: Any) -> None:
     for k in range(len(hashes)):
-        slot = _slot(table, hashes[k])
+        slot = slot_of(table, hashes[k])
         table[slot] = hashes[k]
         table[slot + np.uint64(1)] = codes[k]
 
@@ -109,16 +100,10 @@ class TextMemory:
             if row == len(hashes):
                 rows = missed[:n_missed].copy()
                 return Misses(rows, hashes[rows])
-            self._grow()
+            self._table = doubled(self._table)
 
     def store(self, hashes: np.ndarray, codes: np.ndarray) -> None:
         call(_store, self._table, hashes, codes.astype(np.int64))
-
-    def _grow(self) -> None:
-        pairs = self._table.reshape(-1, 2)
-        pairs = pairs[pairs[:, 0] != 0]
-        self._table = np.zeros(2 * len(self._table), np.uint64)
-        self.store(pairs[:, 0].copy(), pairs[:, 1])
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

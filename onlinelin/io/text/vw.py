@@ -37,6 +37,7 @@ from onlinelin.io.text.tokens import (
     token_end,
 )  # fmt: skip
 from onlinelin.jit.compiler import integer, jitable
+from onlinelin.jit.hash_table import doubled, slot_of
 from onlinelin.jit.loads import word_at
 from onlinelin.jit.loops import call
 from onlinelin.jit.primitives import prefetch, scramble
@@ -201,22 +202,12 @@ def _scan(block: Block) -> _Spans:
     return spans
 
 
-@jitable
-def _slot(table: Any, code: Any) -> Any:
-    """Where a hash is, or belongs, in an open-addressing table of pairs of a hash and a number."""
-    mask = np.uint64(len(table) - 2)
-    slot = code & mask
-    while table[slot] != code and table[slot] != 0:
-        slot = (slot + np.uint64(2)) & mask
-    return slot
-
-
 def _look_up(table: Any, known: int, codes: Any, numbers: Any, new: Any) -> tuple[int, int]:
     """Number the hashes while the table has room. Return how many were done, and how many are listed in `new`."""
     found = 0
     for k in range(len(codes)):
         prefetch(table, integer(codes[min(k + _NAMES_AHEAD, len(codes) - 1)]) & (len(table) - 2))
-        slot = _slot(table, codes[k])
+        slot = slot_of(table, codes[k])
         if table[slot] == 0:
             if 8 * (known + found) >= len(table):
                 return k, found
@@ -226,14 +217,6 @@ def _look_up(table: Any, known: int, codes: Any, numbers: Any, new: Any) -> tupl
             found += 1
         numbers[k] = table[slot + np.uint64(1)]
     return len(codes), found
-
-
-def _rehash(old: Any, new: Any) -> None:
-    for slot in range(0, len(old), 2):
-        if old[slot]:
-            place = _slot(new, old[slot])
-            new[place] = old[slot]
-            new[place + np.uint64(1)] = old[slot + 1]
 
 
 def _tidy(scan: Scan, scales: Any, indices: Any, latest: Any) -> None:
@@ -278,9 +261,7 @@ class _Vocabulary:
             at += done
             if at == len(codes):
                 return numbers
-            old = self._table
-            self._table = np.zeros(2 * len(old), np.uint64)
-            call(_rehash, old, self._table)
+            self._table = doubled(self._table)
 
 
 def _names_at(block: Block, starts: np.ndarray, ranks: np.ndarray) -> list[str]:
