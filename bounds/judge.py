@@ -18,6 +18,7 @@ from bounds.theorem import ProofStep, Sides, Theorem
 
 SCORES_FOLLOW_WEIGHTS = "the learner's margin is that of its weights"
 _COUNTS = ("mistakes", "updates")
+_TAME = 1e50
 
 
 class _Standing(NamedTuple):
@@ -48,9 +49,9 @@ def judge(theorem: Theorem, run: Run, audit: bool = True) -> Result:
         if theorem.reads_weights and run.path:
             failure, audited_rounds = _audit(run.audited, _steps(theorem, run.audited, u))
         elif audit and theorem.has_audit and not theorem.reads_weights:
-            failure, audited_rounds = _audit(run, theorem.audit(run, u))
+            failure, audited_rounds = _audit(run, _vetted(theorem, run, theorem.audit(run, u)))
         else:
-            failure = _audit(run, theorem.audit_scores(run, u))[0]
+            failure = _audit(run, _vetted(theorem, run, theorem.audit_scores(run, u)))[0]
             audited_rounds = 0
     except NotApplicable as obstacle:
         return Result(theorem.name, "not-applicable", str(obstacle), theorem.observed)
@@ -114,6 +115,7 @@ def _standing(theorem: Theorem, run: Run, u: Floats | Moving) -> _Standing:
     sides = theorem.sides(run, u)
     if not isinstance(sides, Sides):
         raise ol.ParameterError(f"sides of {theorem.name} must return bounds.Sides(observed, bound)")
+    _require_no_nan(theorem, run, sides.bound, "the bound")
     observed = _by_round(sides.observed, run, f"what {theorem.name} observes")
     bound = _by_round(np.where(np.isnan(sides.bound), np.inf, sides.bound), run, f"the bound of {theorem.name}")
     if not np.ndim(sides.observed):  # nothing is claimed before the end
@@ -162,7 +164,28 @@ def _steps(theorem: Theorem, run: Run, u: Floats | Moving) -> Iterator[ProofStep
         yield ProofStep(
             "‖w′ − w‖ = 0 on a round of weight 0", path.distances, 0.0, np.sqrt(path.squares[0]), is_weightless, True
         )
-    yield from theorem.audit(run, u)
+    yield from _vetted(theorem, run, theorem.audit(run, u))
+
+
+def _vetted(theorem: Theorem, run: Run, steps: object) -> Iterator[ProofStep]:
+    if isinstance(steps, ProofStep) or not isinstance(steps, Iterable):
+        raise ol.ParameterError(f"audit of {theorem.name} must yield each bounds.ProofStep")
+    for step in steps:
+        if not isinstance(step, ProofStep):
+            raise ol.ParameterError(f"audit of {theorem.name} must yield each bounds.ProofStep, not {step!r:.60}")
+        for side in (step.left, step.right, step.scale):
+            _require_no_nan(theorem, run, side, f"the step {step.name!r}", step.where)
+        yield step
+
+
+def _require_no_nan(theorem: Theorem, run: Run, values: Floats | float, what: str, where: Flags | bool = True) -> None:
+    """A NaN would pass for an overflow, which ends the audit. In a user's theorem on tame numbers, it is a slip."""
+    if type(theorem).__module__.startswith("bounds.") or not np.abs(run.margins).max() < _TAME:
+        return
+    is_nan = _by_round(np.isnan(values), run, what).astype(bool) & where
+    if is_nan.any():
+        cause = f"{what} of {theorem.name} is NaN at round {is_nan.argmax() + 1}"
+        raise ol.ParameterError(f"{cause}; it may take the root of a negative number, or divide 0 by 0")
 
 
 def _audit(run: Run, steps: Iterable[ProofStep]) -> tuple[ProofFailure | None, int]:

@@ -14,7 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from bounds.figures.pupil import Pupil
-from bounds.figures.shared import GivenStream, perceptron_for, scattered
+from bounds.figures.shared import GivenStream, pair_or, perceptron_for, scattered
 from bounds.geometry.rows import Floats
 from bounds.inputs import GivenLearner
 from onlinelin.display.drawing import axes, panels
@@ -146,15 +146,15 @@ class Animation:
 
     def _account(self, round: int) -> str:
         played = self._rounds[round - 1]
-        outcome = "right, yet it moves" if played.has_changed else "right"
+        outcome = "right, with an update" if played.has_changed else "right"
         if played.margin <= 0:
             outcome = "a mistake"
         if round == len(self._rounds):
             last_pass = self._rounds[-len(self._plane.X) :]
-            outcome += ", unsettled" if any(late.is_eventful for late in last_pass) else ", and settled"
+            outcome += "; not converged" if any(late.is_eventful for late in last_pass) else "; converged"
         count = sum(earlier.margin <= 0 for earlier in self._rounds[:round])
         epoch = (round - 1) // len(self._plane.X) + 1
-        return f"round {round:,}, pass {epoch}: {outcome}. Mistakes: {count:,}"
+        return f"round {round:,}, pass {epoch}: {outcome}\nmistakes so far: {count:,}"
 
     def _arrow_scale(self, frames: list[_Frame]) -> float | None:
         """The factor that keeps w in the picture; or None, unless every score is w·x and the origin is in view."""
@@ -189,7 +189,7 @@ def animation(
     require(isinstance(frames, int) and 2 <= frames <= MAX_FRAMES, f"frames must be from 2 to {MAX_FRAMES}")
     if learner is None:
         learner = perceptron_for(stream)
-    return Animation(learner, stream or scattered(14, 0.04, seed=7), epochs, frames)
+    return Animation(learner, pair_or(stream, lambda: scattered(14, 0.04, seed=7)), epochs, frames)
 
 
 def _play(pupil: Pupil, epochs: int) -> list[_Round]:

@@ -9,7 +9,7 @@ from scipy import optimize
 import onlinelin as ol
 from bounds import streams
 from bounds.figures.plane import Plane, line_through
-from bounds.figures.shared import GivenStream, signed
+from bounds.figures.shared import GivenStream, pair_or, signed
 from bounds.geometry import losses
 from bounds.geometry.rows import Floats
 from onlinelin.display.drawing import axes
@@ -38,7 +38,7 @@ def decision_boundary(
     """Where a learner that is trained on a stream in the plane predicts the positive class, or each of many."""
     model = ol.KernelPerceptron() if learner is None else learner.fresh()
     require(model.task != "regression", f"a decision boundary needs a classifier, not {model!r}")
-    plane = Plane(stream or streams.circles(), model.classes or None)
+    plane = Plane(pair_or(stream, lambda: streams.circles()), model.classes or None)
     trace = model.learn_many(plane.X, plane.labels, epochs=epochs, until_converged=True, trace=False)
     scores = model.score_many(plane.grid)
 
@@ -64,7 +64,7 @@ def losses_under_outliers(
     """
     require(outliers in _OUTLIERS_IN_WORDS, f'outliers must be "right", "wrong" or None, not {outliers!r}')
     require(0 < share <= 1, f"share must be above 0 and at most 1, not {share!r}")
-    stream = stream or _two_clouds()
+    stream = pair_or(stream, lambda: _two_clouds())
     plane = Plane(stream)
     _, signs = signed(stream)
     if len(plane.classes) < 2:

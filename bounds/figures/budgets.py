@@ -8,7 +8,7 @@ from matplotlib.ticker import NullLocator
 
 import onlinelin as ol
 from bounds import streams
-from bounds.figures.shared import GivenStream, signed
+from bounds.figures.shared import GivenStream, pair_or, signed
 from bounds.geometry.rows import Floats, Rows, dense, row_squares
 from onlinelin.display.drawing import axes, below, finish, line
 
@@ -30,7 +30,7 @@ def errors_against_budget(
             about as much room.
         gamma: Of the RBF kernel. By default, K = 1/e at the distance within which a tenth of the pairs of rows lie.
     """
-    X, signs = signed(stream or _chessboard())
+    X, signs = signed(pair_or(stream, lambda: _chessboard()))
     X = X[:_MOST_ROWS]
     signs = signs[:_MOST_ROWS]
     kernel = ol.kernels.RBF(gamma or _gamma_for(X))

@@ -11,7 +11,7 @@ import onlinelin as ol
 from bounds import streams
 from bounds.checking import check
 from bounds.curves import by_round, draw_bound
-from bounds.figures.shared import GivenStream, feature_names, signed, with_targets
+from bounds.figures.shared import GivenStream, feature_names, forecasts, pair_or, signed
 from bounds.result import Result
 from onlinelin.display.drawing import axes, below, finish, line
 
@@ -52,7 +52,7 @@ def changing_expert(
 
     Each feature is an expert's forecast of the label. By default the best of six experts changes twice.
     """
-    X, y = with_targets(stream or _three_leaders())
+    X, y = forecasts(pair_or(stream, _three_leaders))
     ax = axes(ax)
     for style, own_share in enumerate((0.0, share)):
         result = check(ol.Hedge(rate, own_share), X, y, theorems="hedge", audit=False)["hedge"]
@@ -65,8 +65,8 @@ def expert_weights(
     ax: Axes | None = None, stream: GivenStream | None = None, rate: float = 0.5, share: float = 0.002
 ) -> Axes:
     """Hedge's weights over time, on the stream of `changing_expert`. Of many experts, it shows the six heaviest."""
-    stream = stream or _three_leaders()
-    X, y = with_targets(stream)
+    stream = pair_or(stream, _three_leaders)
+    X, y = forecasts(stream)
     names = feature_names(stream[0]) or [str(number) for number in range(1, X.shape[1] + 1)]
     learner = ol.Hedge(rate, share)
     stops = np.unique(np.linspace(0, len(y), _MOMENTS + 1).astype(int))
@@ -96,6 +96,10 @@ def _draw_pair(ax: Axes, style: int, name: str, result: Result) -> None:
     """Draw a learner and its bound, with the same dash and marker."""
     if result.observed_by_round is None or result.bound_by_round is None:
         raise ol.InputError(f"there is no bound to draw, since {result.reason}")
-    label = f"{name}: {result.observed:,.0f}"
+    label = f"{name}: {_amount(result.observed)}"
     line(ax, style, *by_round(result.observed_by_round), label, marked=True, markevery=0.22, linewidth=2.2)
-    draw_bound(ax, style, result.bound_by_round, f"its bound: {result.bound:,.0f}")
+    draw_bound(ax, style, result.bound_by_round, f"bound, {name}: {_amount(result.bound)}")
+
+
+def _amount(value: float | None) -> str:
+    return f"{value:,.1f}".removesuffix(".0") if value is not None and value < 100 else f"{value:,.0f}"

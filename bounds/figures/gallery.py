@@ -24,7 +24,7 @@ from bounds.figures.mistakes import (
 )
 from bounds.figures.plane import Plane
 from bounds.figures.proofs import average_margin, novikoff_proof
-from bounds.figures.shared import GivenStream, count_classes
+from bounds.figures.shared import GivenStream, count_classes, pair_or
 from bounds.inputs import GivenLearner
 from onlinelin.display.drawing import panels, save
 from onlinelin.display.spreadsheet import write_csv
@@ -72,7 +72,7 @@ def _experts(stream: GivenStream | None = None) -> Axes:
 def _boundaries(stream: GivenStream | None = None, learner: ol.Classifier | None = None) -> Axes:
     if stream is None and learner is None:
         return _gates_and_circles()
-    stream = stream or streams.circles()
+    stream = pair_or(stream, lambda: streams.circles())
     plane = Plane(stream)
     epochs = min(200, max(1, _KERNEL_ROUNDS // len(plane.X)))
     if learner is not None:

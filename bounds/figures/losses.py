@@ -13,6 +13,7 @@ from bounds.figures.shared import GivenStream, signed, with_targets
 from bounds.geometry.rows import Floats
 from onlinelin import losses
 from onlinelin.display.drawing import axes, below, finish, line
+from onlinelin.errors import require
 
 _PASSES = 5
 _MOST_MARKS = 1000
@@ -54,6 +55,10 @@ def loss_functions(
     stream: GivenStream | None = None,
 ) -> Axes:
     """Losses of `onlinelin.losses`, all of the margin or all of the error. A stream's are marked underneath."""
+    names = [names] if isinstance(names, str) else names
+    known = ["zero_one", *losses.MARGIN_LOSSES, *losses.REGRESSION_LOSSES]
+    for name in names:
+        require(name in known, f"there is no loss named {name!r}; choose from {', '.join(known)}")
     at = np.linspace(-3, 3, 601)
     ax = axes(ax)
     for style, name in enumerate(names):

@@ -8,7 +8,7 @@ import onlinelin as ol
 from bounds import streams
 from bounds.checking import margin
 from bounds.figures.plane import Plane, line_through
-from bounds.figures.shared import GivenStream, perceptron_mistakes, scattered, separated, signed
+from bounds.figures.shared import GivenStream, pair_or, perceptron_mistakes, scattered, separated, signed
 from bounds.geometry.rows import Floats
 from onlinelin.display.drawing import COLOURS, axes, below, bound_line, finish, line
 from onlinelin.display.spreadsheet import unlisted
@@ -19,7 +19,7 @@ def margin_and_radius(ax: Axes | None = None, stream: GivenStream | None = None)
 
     If no line through the origin separates them, both are measured from a point of the widest gap.
     """
-    stream = stream or scattered(60, 0.1, seed=1)
+    stream = pair_or(stream, lambda: scattered(60, 0.1, seed=1))
     plane = Plane(stream)
     _, signs = signed(stream)
     origin = np.zeros(2)
@@ -77,7 +77,7 @@ def margin_by_pass(ax: Axes | None = None, stream: GivenStream | None = None, pa
 
     The scale is logarithmic, so that a thin margin shows as one. A line starts when its learner separates the rows.
     """
-    X, signs, best, remark = separated(stream or streams.separable(100, 10, 0.05, seed=1))
+    X, signs, best, remark = separated(pair_or(stream, lambda: streams.separable(100, 10, 0.05, seed=1)))
     learners = {
         "Perceptron": ol.Perceptron(fit_intercept=False),
         "PA": ol.PassiveAggressive("PA", fit_intercept=False),

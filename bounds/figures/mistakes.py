@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 import onlinelin as ol
 from bounds import curves, streams
 from bounds.checking import check
-from bounds.figures.shared import GivenStream, perceptron_for, perceptron_mistakes, separated, signed
+from bounds.figures.shared import GivenStream, pair_or, perceptron_for, perceptron_mistakes, separated, signed
 from bounds.geometry.rows import side_by_side
 from bounds.inputs import GivenLearner
 from bounds.report import Report
@@ -80,7 +80,7 @@ def mistakes_over_time(
     ax: Axes | None = None, learner: GivenLearner | None = None, stream: GivenStream | None = None
 ) -> Axes:
     """Cumulative mistakes under the bounds for each prefix. The default is the Perceptron with 2% label noise."""
-    X, y = stream or streams.noisy(streams.separable(2000, 10, 0.2), 0.02)
+    X, y = pair_or(stream, lambda: streams.noisy(streams.separable(2000, 10, 0.2), 0.02))
     if learner is None:
         report = check(perceptron_for(stream), X, y, theorems=("hinge", "freund-schapire", "mohri-l1"), audit=False)
     else:
@@ -118,6 +118,8 @@ def winnow_against_perceptron(
         if any(limits):
             bound_line(ax, style, widths, limits, f"{name}'s bound", marked=True)
     ax.set(xscale="log", yscale="log")
+    ax.set_xticks(widths, map("{:,}".format, widths))
+    ax.set_xticks([], minor=True)
     return finish(ax, x_label, y_label, title)
 
 
@@ -133,7 +135,7 @@ def _on_disjunction(stream: Stream, relevant: int) -> dict[str, _Count]:
 
 
 def _with_random_features(stream: GivenStream, width: int, seed: int) -> dict[str, _Count]:
-    X, signs = signed(stream)
+    X, signs = signed(stream, sides_differ=True)
     if not np.isin(X if isinstance(X, np.ndarray) else X.data, (0, 1)).all():
         raise ol.InputError("the figure needs features that are 0 or 1")
     X = side_by_side(X, 1.0 * (np.random.default_rng(seed).random((len(signs), width)) < 0.5))
@@ -156,7 +158,7 @@ def mistakes_against_noise(
 ) -> Axes:
     """The Perceptron's mistakes, and its relative bounds, as more labels are flipped. A `stream` gets an intercept."""
     names = ("freund-schapire", "hinge", "mohri-l1")
-    X, signs = signed(stream or streams.separable(n, width, gamma, seed=seed))
+    X, signs = signed(pair_or(stream, lambda: streams.separable(n, width, gamma, seed=seed)))
     learner = perceptron_for(stream)
     noisy = (streams.noisy((X, signs.astype(np.intp)), noise, seed) for noise in noises)
     reports = [check(learner, *flipped, theorems=names, audit=False) for flipped in noisy]

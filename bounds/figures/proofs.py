@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 import onlinelin as ol
 from bounds import streams
 from bounds.checking import check
-from bounds.figures.shared import GivenStream, perceptron_mistakes, separated, signed
+from bounds.figures.shared import GivenStream, pair_or, perceptron_mistakes, separated, signed
 from bounds.geometry.rows import row_squares, with_constant
 from onlinelin.display.drawing import COLOURS, axes, below, bound_line, finish, line
 
@@ -15,7 +15,7 @@ _WIDE_GAP = 12  # a count this far under its bound needs logarithmic axes to be 
 
 def novikoff_proof(ax: Axes | None = None, stream: GivenStream | None = None) -> Axes:
     """After k mistakes, kγ ≤ u·w ≤ ‖w‖ ≤ R√k for the best unit separator u. The outer two meet at (R/γ)²."""
-    X, signs, best, remark = separated(stream or streams.separable(2000, 30, 0.12))
+    X, signs, best, remark = separated(pair_or(stream, lambda: streams.separable(2000, 30, 0.12)))
     mistakes = perceptron_mistakes(X, signs)
     along_u = (signs * (X @ best.u) * best.gamma)[mistakes.examples].cumsum()
     squared_norms = (2 * mistakes.margins + row_squares(X)[mistakes.examples]).cumsum()
@@ -46,7 +46,7 @@ def average_margin(ax: Axes | None = None, stream: GivenStream | None = None) ->
 
     u is the comparator with the best bound. A `stream` gets an intercept.
     """
-    X, signs = signed(stream or streams.noisy(streams.separable(300, 40, 0.25), 0.01))
+    X, signs = signed(pair_or(stream, lambda: streams.noisy(streams.separable(300, 40, 0.25), 0.01)))
     if stream is not None:
         X = with_constant(X, 1.0)
     learner = ol.Perceptron(fit_intercept=False)

@@ -1,6 +1,6 @@
 """The user's stream, in the forms that several figures need."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Callable, Mapping, Sized
 from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -66,12 +66,35 @@ def perceptron_for(stream: GivenStream | None) -> ol.Perceptron | ol.Multiclass:
     return ol.Multiclass() if count_classes(stream) > 2 else ol.Perceptron()
 
 
-def signed(stream: GivenStream) -> tuple[Rows, Floats]:
-    """The rows as a matrix, and the labels as ±1."""
+def signed(stream: GivenStream, *, sides_differ: bool = False) -> tuple[Rows, Floats]:
+    """The rows as a matrix, and the labels as ±1. If it matters which is which, they must show that themselves."""
     X = as_matrix(stream[0])
     if (n_classes := count_classes(stream)) > 2:
         raise NotTwoClasses(f"the figure needs two classes, but the labels have {n_classes:,} values")
-    return X, as_signs(stream[1], X.shape[0])
+    try:
+        return X, as_signs(stream[1], X.shape[0], sides_differ=sides_differ)
+    except ol.InputError:
+        as_signs(stream[1], X.shape[0])  # any other fault keeps its own message
+        raise ol.InputError("the figure needs to know the positive class; give the labels as 0 and 1") from None
+
+
+def forecasts(stream: GivenStream) -> tuple[Rows, Floats]:
+    """The rows as experts' forecasts, and the labels as numbers."""
+    if np.asarray(stream[1]).dtype.kind not in "biuf":
+        signed(stream, sides_differ=True)
+    X, y = with_targets(stream)
+    if len(np.unique(y)) == 2 and (X.min() < y.min() or X.max() > y.max()):
+        raise ol.InputError(f"the figure takes each feature for a forecast, from {y.min():g} to {y.max():g}")
+    return X, y
+
+
+def pair_or(stream: GivenStream | None, make_default: Callable[[], GivenStream]) -> GivenStream:
+    """The user's stream, or else the figure's own."""
+    if stream is None:
+        return make_default()
+    if not (isinstance(stream, tuple | list) and len(stream) == 2):
+        raise ol.ParameterError(f"stream must be a pair, (X, y), not a {type(stream).__name__}")
+    return stream
 
 
 def with_targets(stream: GivenStream) -> tuple[Rows, Floats]:

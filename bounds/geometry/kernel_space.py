@@ -78,7 +78,7 @@ class KernelFeatures:
         square = self.columns[self.basis] / np.outer(lengths, lengths)
         values, vectors = np.linalg.eigh(square)
         self.is_semidefinite = bool(values[0] >= -1e-8 * values[-1]) and np.allclose(square, square.T)
-        kept = values > 1e-12 * values[-1]
+        kept = values > 1e-14 * values[-1]
         self._to_coefficients = vectors[:, kept] / np.sqrt(values[kept]) / lengths[:, None]
         self.rows = self.columns @ self._to_coefficients
 

@@ -165,9 +165,7 @@ def _general_form(rule: object, width: int) -> dict[str, object]:
 def _signs(learner: OnlineLearner, request: Request, n: int) -> Floats:
     if not isinstance(learner, ol.Classifier):
         return as_signs(request.y, n, cast(Sequence[str] | None, request.keywords.get("classes")))
-    form = _general_form(learner, 1)
-    has_positive_weights = isinstance(form.get("link"), ol.links.Exponential | ol.links.Softmax)
-    sides_differ = has_positive_weights or bool(form.get("threshold"))
+    sides_differ = learner.has_unlike_sides
     return as_signs(request.y, n, learner.parameters["classes"], sides_differ=sides_differ)
 
 

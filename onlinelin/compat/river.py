@@ -32,10 +32,6 @@ class _Adapter:
         """River's own measure would wander into the compiler."""
         return len(pickle.dumps(self.model))
 
-    def _unit_test_skips(self) -> set[str]:
-        """A committee may give places to features in the order in which it first meets them."""
-        return {"check_shuffle_features_no_impact"} if hasattr(self.model, "shares") else set()
-
     def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
         self.model.learn_one(x, y, w)
 

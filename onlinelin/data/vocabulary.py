@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from onlinelin.data.marks import AMOUNT, INDICATOR, KIND, NO_MARKS, write_marks
 from onlinelin.errors import InputError
 
 Name = Hashable
 
-# Marks: whether a feature only says that something is present, so that its size is not to be standardised.
-AMOUNT, MAYBE_INDICATOR, INDICATOR = range(3)
 _RECENT_KEYS = 2048
 
 
@@ -44,7 +43,7 @@ class Vocabulary:
         """Whether some part keeps state by these numbers. Otherwise whoever made them may forget them."""
         self._listed: list[Name] = []
         self._recent: RecentKeys | None = None
-        self._marks = np.zeros(0, np.uint8)
+        self._marks = NO_MARKS
         self._n_marked = 0
         for name in names:
             if name in self.numbers:
@@ -78,7 +77,7 @@ class Vocabulary:
         number = self.numbers.setdefault(name, len(self.numbers))
         if is_indicator:
             self._reserve_marks(number + 1)
-            self._marks[number] = INDICATOR
+            self._marks[number] = int(self._marks[number]) & ~KIND | INDICATOR
         return number
 
     def extend(self, names: Sequence[Name], are_indicators: Sequence[bool]) -> None:
@@ -90,12 +89,10 @@ class Vocabulary:
             self._marks[start : len(self)] = np.where(are_indicators, INDICATOR, AMOUNT)
 
     def marks(self, room: int) -> Any:
-        """Return each name's mark, with room for this many. A name that holds "=" may be an indicator."""
+        """Return each name's mark, with room for this many."""
         self._reserve_marks(max(room, len(self)))
-        start = self._n_marked
-        for number, name in enumerate(self.names[start:], start):
-            if self._marks[number] != INDICATOR:
-                self._marks[number] = isinstance(name, str) and "=" in name
+        if self._n_marked < len(self):
+            write_marks(self.names[self._n_marked :], self._marks[self._n_marked :])
         self._n_marked = len(self)
         return self._marks
 

@@ -30,6 +30,7 @@ _SIZE = (6.4, 4.2)
 def axes(ax: Any = None) -> Any:
     """The given axes, or new ones that `pyplot.show` will show."""
     if ax is not None:
+        require(hasattr(ax, "figure"), f"ax must be Matplotlib's axes, not a {type(ax).__name__}; data goes in stream=")
         return ax
     from matplotlib import pyplot
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from numba import types
 from numba.core.errors import NumbaError
 
 from onlinelin.engine.state import Floats
-from onlinelin.engine.step import NOT_A_STEP, Round, as_step
+from onlinelin.engine.step import NOT_A_STEP, NOT_NOTHING, Round, as_nothing, as_step
 from onlinelin.errors import ParameterError
 from onlinelin.jit.compiler import Compiled, entry_point, jitable, vector
 from onlinelin.jit.fields import UNREADABLE, UNWRITABLE, Attributes, stack_array, tuple_reader, viewer
@@ -24,6 +25,10 @@ KEPT, DRAFT = 0, 1
 X, PUSH, WEIGHT = range(3)  # a feature's numbers; its declared values follow
 
 _STEP_FIELDS = ("keep", "limit", "precision")
+_HOW_TO_KEEP = (
+    "declare self's with `onlinelin.state` and a feature's with `onlinelin.per_feature`, write a helper as a plain "
+    "function, and for the counts use at.t and at.updates"
+)
 _COUNTERS = {"n_updates": "at.updates", "n_seen": "at.t", "weights": "at.w_squared", "intercept": "at.margin"}
 
 
@@ -44,6 +49,8 @@ class Rule:
     """(State.attributes, k) -> output k's draft as a tuple, which a loop can hold in registers."""
     move: Compiled | None
     """(that tuple, a feature's numbers): the `feature_rule`, if there is one."""
+    source: Callable[..., Any]
+    """The `rule` itself."""
 
 
 @cache
@@ -80,9 +87,9 @@ def compiled_rule(
 
     @jitable
     def move(own: Any, feature: Floats) -> None:
-        feature_rule(as_frozen(own), as_feature(feature))
+        as_nothing(feature_rule(as_frozen(own), as_feature(feature)))
 
-    return Rule(attributes, dict(per_feature), decide, share, keep, draft, feature_rule and move)
+    return Rule(attributes, dict(per_feature), decide, share, keep, draft, feature_rule and move, rule)
 
 
 @cache
@@ -98,9 +105,22 @@ def fields_used(rule: Rule, values: tuple[float, ...]) -> frozenset[str]:
     numbers = np.tile(np.array(values, float), (1, 2, 1))
     used = 0
     for margin, x_squared, t in itertools.product((-30.0, -0.3, 0.0, 0.4, 30.0), (0.01, 100.0), (1.0, 7.0, 1e9)):
+        _require_variables_set(rule, values, Round(margin, x_squared, 1.0, x_squared, 1.0, t, t // 2))
         with suppress(Exception):  # a rule may assert what only real rounds have
             used |= probe(numbers, np.array([margin, x_squared, 4.0 * margin * margin / x_squared, t]))
     return frozenset(name for bit, name in enumerate(_STEP_FIELDS) if used >> bit & 1)
+
+
+def _require_variables_set(rule: Rule, values: tuple[float, ...], at: Round) -> None:
+    """Run the rule in Python, since compiled code reads a variable that was never set as zero."""
+    numbers = dict(zip(rule.attributes.numbers, values, strict=True))
+    try:
+        with np.errstate(all="ignore"):
+            rule.source(SimpleNamespace(**numbers, **dict(rule.attributes.functions)), at)
+    except UnboundLocalError as error:
+        raise ParameterError(f"at a margin of {at.margin:g}, the rule fails: {error}") from None
+    except Exception:  # Python raises where compiled code gives inf, and the loop looks out for that
+        return
 
 
 def _prober(rule: Rule) -> Callable[[Floats, Floats], int]:
@@ -129,12 +149,15 @@ def _cause(message: str) -> str:
     """Return the heart of Numba's message, with advice where the cause is one of ours."""
     if found := re.search(rf"{UNWRITABLE} (\w+)", message):
         return (
-            f"it sets {found[1]}; `rule` may set an attribute of self that the class declares as "
-            f"`{found[1]} = onlinelin.state(0.0)`, and `feature_rule` one declared with `onlinelin.per_feature`"
+            f"it sets {found[1]}; only `rule` may set an attribute of self, which the class declares as "
+            f"`{found[1]} = onlinelin.state(0.0)`; `feature_rule` sets those of its feature, declared with "
+            "`onlinelin.per_feature`"
         )
     if found := re.search(rf"{UNREADABLE} (\w+)", message):
-        advice = f"use {_COUNTERS[found[1]]}" if found[1] in _COUNTERS else "for the counts use at.t and at.updates"
+        advice = f"use {_COUNTERS[found[1]]}" if found[1] in _COUNTERS else _HOW_TO_KEEP
         return f"it reads {found[1]}, which is neither a number fixed by the parameters nor declared state; {advice}"
+    if NOT_NOTHING in message:
+        return NOT_NOTHING
     if NOT_A_STEP in message or "unify return type" in message:
         return NOT_A_STEP
     innermost = message.rpartition("Failed in nopython mode pipeline")[2].partition("\n")[2] or message

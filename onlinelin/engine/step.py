@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple, Protocol
 
+from numba import types
 from numba.core.errors import TypingError
 
 from onlinelin.jit.compiler import by_type, jitable
@@ -61,7 +62,7 @@ def step(gain: float, keep: float = 1.0, limit: float = math.inf, precision: flo
 
     Under a covariance Q the direction is Q·y·x, and Q⁻¹ gains precision·xxᵀ.
     """
-    return Step(float(gain), float(keep), float(limit), float(precision), True, False)
+    return Step(float(gain * 1.0), float(keep), float(limit), float(precision), True, False)
 
 
 @jitable
@@ -73,6 +74,14 @@ def decay(keep: float) -> Step:
 PASS = Step(0.0, 1.0, math.inf, 0.0, False, False)
 INFEASIBLE = Step(0.0, 1.0, math.inf, 0.0, True, True)
 NOT_A_STEP = "the rule must return onlinelin.step(...) or onlinelin.PASS on every path"
+NOT_NOTHING = "a feature_rule sets feature.weight, and returns nothing"
+
+
+@by_type
+def as_nothing(answer: Any) -> Any:
+    if answer is not types.none:
+        raise TypingError(NOT_NOTHING)
+    return lambda answer: None
 
 
 @by_type

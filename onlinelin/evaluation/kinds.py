@@ -212,7 +212,8 @@ class _Regression(Metrics):
         return "r2", figures.get("r2", -figures["rmse"])
 
     def _counters(self) -> dict[str, Callable[..., Floats]]:
-        return dict.fromkeys((OWN, BASELINE), lambda truth, guess: moments(np.abs(truth - guess))) | {"labels": moments}
+        errors = dict.fromkeys((OWN, BASELINE), lambda truth, guess: moments(np.abs(truth - guess)))
+        return errors | dict.fromkeys(("labels", f"{OWN} residuals", f"{BASELINE} residuals"), moments)
 
     def _add(self, y: Any, guesses: Any, scores: Any, probabilities: Any) -> Any:
         truth = np.asarray(y, np.float64)
@@ -229,6 +230,11 @@ class _Regression(Metrics):
         self._tallies[OWN].add(truth, guess)
         self._tallies[BASELINE].add(truth, means)
         self._tallies["labels"].add(distances)
+        for whose, own in ((OWN, guess), (BASELINE, means)):
+            residuals = truth - own
+            if is_first and self._fixed_mean is None and self._model.n_seen == len(truth):
+                residuals[0] = 0.0  # a guess made before any label would swamp R²
+            self._tallies[f"{whose} residuals"].add(residuals)
         return np.abs(truth - guess)
 
     def _label_sums(self) -> tuple[float, float]:
@@ -242,7 +248,7 @@ class _Regression(Metrics):
             count, total, squares = labels[:, 0].tolist()
             variance = (squares - total * (total / count)) / count
             if variance > 0:
-                figures["r2"] = 1 - squared / n / variance
+                figures["r2"] = 1 - float(_present(sums(f"{whose} residuals"))[2, 0]) / count / variance
         return figures
 
 

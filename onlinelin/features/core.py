@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from onlinelin.data.inputs import Rows
-from onlinelin.data.vocabulary import AMOUNT, Vocabulary
+from onlinelin.data.marks import AMOUNT, KIND, NO_MARKS
+from onlinelin.data.vocabulary import Vocabulary
 from onlinelin.engine.batch import Batch, buffer
 from onlinelin.engine.rows import Row, column
 from onlinelin.engine.stage import NO_ROOM, Window
@@ -18,7 +19,7 @@ from onlinelin.jit.compiler import fused, integer, jitable
 from onlinelin.model.parameters import Range
 
 # One plane gives each feature's place, from 1; or until it has one, minus its count. The others are indexed by place.
-_PLACE, _PRESENT, _MEAN, _SPREAD, _ANCHOR = range(5)
+_PLACE, _PRESENT, _MEAN, _SPREAD, _ANCHOR, _REACH = range(6)
 _TRIAL_ROUNDS = 200
 _LEAST_ROOM = 128
 _MOST_ROOM = 1024
@@ -26,7 +27,8 @@ _ROOM_PER_VALUE = 8
 _ROOM_FOR_INDICATORS = 64
 _RAREST = 100.0  # rows for each that has the feature
 _FAR = 25.0  # in variances: a zero this far from a column's values is taken for a gap
-_NO_MARKS = np.zeros(0, np.uint8)
+_FARTHEST = 4.0  # times the largest deviation so far
+_FEWEST_HELD_IN = 4.0  # values, before which none is an outlier
 
 
 @jitable
@@ -34,6 +36,15 @@ def _has_gaps(table: Any, place: int, rounds: float) -> bool:
     """Return whether a column is usually there, and so far from zero that its absence cannot mean zero."""
     present = table[0, _PRESENT, place]
     return (2.0 * present > rounds) & (0.0 < _FAR * table[0, _SPREAD, place] < table[0, _MEAN, place] ** 2 * present)
+
+
+@jitable
+def _held_in(table: Any, place: Any, value: float) -> float:
+    """Return a value, drawn in if it is an outlier. Zero never is one, and NaN stays."""
+    mean = table[0, _MEAN, place]
+    farthest = _FARTHEST * (table[0, _REACH, place] or abs(mean))
+    is_outlier = (abs(value - mean) > farthest) & (table[0, _PRESENT, place] >= _FEWEST_HELD_IN) & (value != 0.0)
+    return mean + math.copysign(farthest, value - mean) if is_outlier else value
 
 
 @fused
@@ -70,6 +81,8 @@ def _write(state: State, row: Row, width: int, out: Window) -> int:
             values[np.uintp(place)] = row.values[k]
     rounds = ledger.rounds
     is_named = ledger.is_named > 0
+    for place in range(n_places):
+        values[place] = _held_in(table, place, values[place])
     if ledger.is_anchored:
         for place in range(n_places):
             usual = table[0, _MEAN, place] if is_named & _has_gaps(table, place, rounds) else 0.0
@@ -81,22 +94,52 @@ def _write(state: State, row: Row, width: int, out: Window) -> int:
 
 
 @jitable
-def _consider(state: State, j: int, value: float) -> None:
-    """Count a feature that has no place, and give it the next one if it is common. Too many so early is wide data."""
-    ledger = state.ledger[0]
+def _mark(state: State, j: int) -> int:
     feature = integer(j) - FIRST
-    is_indicator = feature < len(state.store) and state.store[feature] != AMOUNT
-    count = 1.0 - state.table[0, _PLACE, j]
-    state.table[0, _PLACE, j] = -count
-    if count == 1.0 and ledger.rounds < _TRIAL_ROUNDS and not is_indicator:
-        ledger.n_met += 1
-        ledger.is_given_up |= ledger.n_met > ledger.room
-    is_common = (count - is_indicator) * _RAREST > ledger.rounds
+    return state.store[feature] if feature < len(state.store) else AMOUNT
+
+
+@jitable
+def _is_due(state: State, j: int) -> bool:
+    """Return whether a feature has no place yet, is common, and would find room."""
+    ledger = state.ledger[0]
+    is_indicator = _mark(state, j) & KIND != AMOUNT
     room = min(_ROOM_FOR_INDICATORS, ledger.most // 2) if is_indicator else ledger.room
-    if is_common and ledger.n_places < room:
-        state.table[0, _ANCHOR, ledger.n_places] = 0.0 if ledger.rounds else value
+    return ledger.n_places < room and (-state.table[0, _PLACE, j] - is_indicator) * _RAREST > ledger.rounds
+
+
+@jitable
+def _count_placeless(state: State, row: Row) -> bool:
+    """Count the features that have no place, and return whether any is due one. Too many so early is wide data."""
+    ledger = state.ledger[0]
+    is_any_due = False
+    for k in range(len(row.values)):
+        j = column(row.indices, k)
+        if state.table[0, _PLACE, j] <= 0.0 and row.values[k] != 0.0:
+            if state.table[0, _PLACE, j] == 0.0 and ledger.rounds < _TRIAL_ROUNDS:
+                ledger.n_met += _mark(state, j) & KIND == AMOUNT
+            state.table[0, _PLACE, j] -= 1.0
+            is_any_due |= _is_due(state, j)
+    ledger.is_given_up = ledger.n_met > ledger.room
+    return is_any_due and not ledger.is_given_up
+
+
+@jitable
+def _admit_one(state: State, row: Row) -> bool:
+    """Give a place to the due feature whose name has the least hash, so that the order of keys has no effect."""
+    ledger = state.ledger[0]
+    chosen = -1
+    least = 2**32
+    for k in range(len(row.values)):
+        j = column(row.indices, k)
+        if row.values[k] != 0.0 and _mark(state, j) >> 2 < least and _is_due(state, j):
+            chosen = k
+            least = _mark(state, j) >> 2
+    if chosen >= 0:
+        state.table[0, _ANCHOR, ledger.n_places] = 0.0 if ledger.rounds else row.values[chosen]
         ledger.n_places += 1
-        state.table[0, _PLACE, j] = ledger.n_places
+        state.table[0, _PLACE, column(row.indices, chosen)] = ledger.n_places
+    return chosen >= 0
 
 
 @jitable
@@ -110,15 +153,18 @@ def _commit(state: State, row: Row) -> None:
         for k in range(len(row.values)):
             n_values += row.values[k] != 0.0
         ledger.room = min(max(ledger.room, _LEAST_ROOM, _ROOM_PER_VALUE * n_values), ledger.most)
+    is_any_due = _count_placeless(state, row)
+    while is_any_due:
+        is_any_due = _admit_one(state, row)
     for k in range(len(row.values)):
         j = column(row.indices, k)
-        value = np.float64(row.values[k])
-        if table[0, _PLACE, j] <= 0.0 and value != 0.0:
-            _consider(state, j, value)
-        if table[0, _PLACE, j] > 0.0 and (value != 0.0 or ledger.is_named):
+        if table[0, _PLACE, j] > 0.0 and (row.values[k] != 0.0 or ledger.is_named):
             place = np.uintp(integer(table[0, _PLACE, j]) - 1)
-            table[0, _PRESENT, place] += 1.0
+            value = _held_in(table, place, np.float64(row.values[k]))
             deviation = value - table[0, _MEAN, place]
+            if table[0, _PRESENT, place]:
+                table[0, _REACH, place] = max(table[0, _REACH, place], abs(deviation))
+            table[0, _PRESENT, place] += 1.0
             table[0, _MEAN, place] += deviation / table[0, _PRESENT, place]
             table[0, _SPREAD, place] += deviation * (value - table[0, _MEAN, place])
     ledger.rounds += 1.0
@@ -131,7 +177,7 @@ def _places_are_in_range(state: State) -> bool:
 
 
 _CORE = View(
-    planes=dict.fromkeys(("place", "present", "mean", "spread", "anchor"), 0.0),
+    planes=dict.fromkeys(("place", "present", "mean", "spread", "anchor", "reach"), 0.0),
     ledger={"rounds": 0.0, "n_places": 0, "n_met": 0, "room": 0, "is_given_up": 0},
     settings={"most": 0, "is_anchored": 0, "is_named": 0},
     least_width=_MOST_ROOM,
@@ -154,7 +200,8 @@ class Core(ViewTransform):
 
     A feature gets a place once it has been non-zero in one row of 100, and a category only when it has come twice.
     So ids and stray keys take none. An absent feature is zero. But if it is named, usually there, and five deviations
-    from zero, it is a gap, and counts as its mean.
+    from zero, it is a gap, and counts as its mean. From a feature's fifth value on, an outlier is drawn in to four
+    times the largest deviation so far. The order of a row's names has no effect on the places.
     """
 
     most: Annotated[int, Range(at_least=1, at_most=_MOST_ROOM)] = _LEAST_ROOM
@@ -166,7 +213,7 @@ class Core(ViewTransform):
         return _CORE, {"most": self.most, "is_anchored": self.anchored, "is_named": bool(self._columns.is_named)}
 
     def _tables(self, rows: Rows, machine: ViewMachine) -> Callable[[], Any]:
-        return marks_of(rows, machine, otherwise=_NO_MARKS)
+        return marks_of(rows, machine, otherwise=NO_MARKS)
 
     def _room_for(self, rows: Rows, machine: ViewMachine, is_learning: bool) -> Batch:
         width = machine["n_places"]

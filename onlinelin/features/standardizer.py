@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from onlinelin.data.inputs import Examples, Rows
+from onlinelin.data.marks import AMOUNT, INDICATOR, KIND
 from onlinelin.data.named_rows import NamedRows
-from onlinelin.data.vocabulary import AMOUNT, INDICATOR
 from onlinelin.engine.batch import Batch, sparse_batch
 from onlinelin.engine.rows import Row, column, is_finite
 from onlinelin.engine.stage import DIVERGED, NO_ROOM, Window
@@ -40,7 +40,7 @@ def _count_before(marks: Any, count: Any, feature: Any, value: Any) -> Any:
     def named(marks: Any, count: float, feature: int, value: float) -> float:
         if count > 0.0 or count == _LEFT_FOR_GOOD:
             return count
-        mark = marks[feature] if count == 0.0 and feature < len(marks) else AMOUNT
+        mark = marks[feature] & KIND if count == 0.0 and feature < len(marks) else AMOUNT
         if mark == INDICATOR:
             return _LEFT_FOR_GOOD
         return _LEFT_SO_FAR if (count < 0.0 or mark != AMOUNT) and value * value == value else 0.0

@@ -31,6 +31,9 @@ class _Preset(Pipeline):
     def fresh(self, **changes: Any) -> Self:
         return RowModel.fresh(self, **changes)
 
+    def prune(self) -> None:
+        RowModel.prune(self)
+
     def _committee(self) -> Committee:
         raise NotImplementedError
 

@@ -86,7 +86,7 @@ class Model(Guarded):
 
         No prediction changes. It can go on learning, but meets those features as new ones.
         """
-        raise ParameterError(f"{self!r} has nothing to prune; FTRL with an l1 has")
+        raise ParameterError(f"{type(self).__name__} has nothing to prune; FTRL with an l1 has")
 
     @property
     def task(self) -> Task:

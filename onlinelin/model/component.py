@@ -50,6 +50,9 @@ def per_feature(start: float = 0.0) -> Any:
 class _Sealed(type):
     def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
         component = super().__call__(*arguments, **keywords)
+        if "_parameters" not in vars(component):
+            advice = "declare each parameter in the class, as `rate: float = 1.0`"
+            raise ParameterError(f"{cls.__name__} cannot have an __init__ of its own; {advice}")
         component.__dict__["_is_sealed"] = True
         return component
 

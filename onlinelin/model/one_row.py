@@ -14,6 +14,7 @@ from onlinelin.data.gathering import Lookup, add_unseen, can_look_up, gather_row
 from onlinelin.data.importance import HEAVIEST
 from onlinelin.data.inputs import Rows
 from onlinelin.data.labels import LARGEST_TARGET
+from onlinelin.data.marks import mark_of
 from onlinelin.data.vocabulary import RecentKeys
 from onlinelin.engine.heads.outputs import best
 from onlinelin.engine.heads.single import side_of
@@ -30,7 +31,6 @@ CONTAINER_TYPES = (id(np.ndarray), id(Rows))
 
 # A door is a tuple: a gate, and a list with a `Shortcut` or None at 2·(LEARNING or SCORING) + (is it sparse).
 _GATE, _SHORTCUTS = 0, 1
-_EQUALS_SIGN = ord("=")
 
 
 class Shortcut(NamedTuple):
@@ -64,7 +64,7 @@ def _shortcut_form() -> Any:
     forms = dict.fromkeys(("stage", "vocabulary", "codes", "guesses"), OPAQUE)
     forms |= dict.fromkeys(("facts", "width", "extent", "code"), INDEX_VECTOR)
     forms |= dict.fromkeys(("values", "number", "weight"), floats)
-    forms |= {"indices": unsigned, "starts": unsigned, "marks": form_of(np.zeros(1, np.uint8))}
+    forms |= {"indices": unsigned, "starts": unsigned, "marks": unsigned}
     forms["names"] = form_of(lookup({}, RecentKeys(1), 1))
     forms["record"] = form_of(Record(np.zeros(1), np.zeros(1, np.int32), np.zeros((1, 1))))
     return Shortcut, tuple(forms[name] for name in Shortcut._fields)
@@ -149,9 +149,7 @@ def _read_dict(x: Any, shortcut: Shortcut) -> int:
     shortcut.extent[WIDTH] = known + n_unseen
     shortcut.extent[IS_DISTINCT] = True
     for rank in range(min(n_unseen, len(shortcut.marks) - known)):
-        name = object_at(shortcut.names.unseen[rank])
-        is_text = type_of(name) == cpython.str_type()
-        shortcut.marks[known + rank] = is_text and cpython.find_letter(name, _EQUALS_SIGN, 0, 2**62, 1) >= 0
+        shortcut.marks[known + rank] = mark_of(object_at(shortcut.names.unseen[rank]))
     return n_unseen if end >= 0 else -1
 
 

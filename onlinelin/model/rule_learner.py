@@ -98,6 +98,11 @@ class RuleLearner(Learner):
     def _is_overridden(self) -> bool:
         return not (is_built_in(type(self).rule) and is_built_in(type(self).feature_rule))
 
+    def _why_it_stops(self) -> str:
+        if not self._is_overridden():
+            return super()._why_it_stops()
+        return "the rule's step is not finite here: it overflows, divides by zero or takes a negative number's root"
+
     def _feature_rule(self) -> Callable[..., None] | None:
         own = type(self).feature_rule
         return None if own is RuleLearner.feature_rule else own
@@ -170,6 +175,11 @@ class Classifier(RuleLearner):
     classes: Any = ClassesField()
 
     _head = BINARY
+
+    @property
+    def has_unlike_sides(self) -> bool:
+        """Whether it matters which label is the positive one, as it does to Winnow."""
+        return not self._is_symmetric()
 
     def _new_labels(self) -> Labels:
         return BinaryLabels(self.classes, None if self._is_symmetric() else type(self).__name__)

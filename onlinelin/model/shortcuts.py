@@ -8,6 +8,7 @@ import numpy as np
 from onlinelin.data.gathering import lookup, plain_row
 from onlinelin.data.inputs import Example, Rows, plain_example
 from onlinelin.data.labels import Labels, Numbers
+from onlinelin.data.marks import NO_MARKS
 from onlinelin.data.matrices import from_sparse
 from onlinelin.data.vocabulary import RecentKeys, Vocabulary
 from onlinelin.engine import chain
@@ -22,7 +23,6 @@ from onlinelin.model.guard import LEARNING, OPEN_GATE, SCORING, Guard
 _TASKS = {"binary": one_row.BINARY, "multiclass": one_row.MULTICLASS, "regression": one_row.REGRESSION}
 _NO_KEYS = RecentKeys(0)
 _new = tuple.__new__  # a named tuple's own takes three times as long
-_NO_MARKS = np.zeros(0, np.uint8)
 
 
 def decline(*arguments: object) -> Any:
@@ -104,7 +104,7 @@ def bound(
         names=lookup({}, _NO_KEYS, 0)
         if vocabulary is None
         else lookup(vocabulary.numbers, vocabulary.recent, len(values)),
-        marks=_NO_MARKS if vocabulary is None else vocabulary.mark_room,
+        marks=NO_MARKS if vocabulary is None else vocabulary.mark_room,
         codes=labels.codes,
         guesses=labels.guesses,
         code=target,

@@ -50,6 +50,14 @@ class Checkpoints:
         self._working = self._beside if saved.record.is_finished else source
         return saved
 
+    def later_than(self, start: Saved) -> Saved | None:
+        """Return the checkpoint of a run that went on from this model and was stopped, if it would now be replaced."""
+        if not (_has_content(self._beside) and _has_content(self.path) and self.path.samefile(start.path)):
+            return None
+        stopped = Saved.load(self._beside)
+        is_later = repr(stopped.model) == repr(start.model) and stopped.model.n_seen > start.model.n_seen
+        return stopped if is_later else None
+
     def save(self, model: Model, record: Record, *, after_error: bool = False) -> Path:
         """Save a run, and return where. After an error, nothing new appears at the model's own path."""
         target = self._beside if after_error else self._working

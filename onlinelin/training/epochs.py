@@ -7,7 +7,7 @@ from onlinelin.errors import FileError, InputError, Message, OnlinelinError, Opt
 from onlinelin.io.checksum import Mark
 from onlinelin.io.examples import Examples
 from onlinelin.model.base import Model
-from onlinelin.training import planning
+from onlinelin.training import planning, remarks
 from onlinelin.training.answering import Answerer
 from onlinelin.training.checkpoints import Checkpoints
 from onlinelin.training.feed import Feed, Interrupted
@@ -217,6 +217,10 @@ class Epochs:
             planning.require_same_task(plan.grounds, self.labels, can_restart=can_restart)
         if can_restart and planning.is_too_large(plan):
             raise Outgrown
+        if plan.grounds.is_inherited:
+            examples, notes = remarks.in_old_terms(plan.model, examples, is_opening=is_first_pass and not self._n_fed)
+            for note in notes:
+                self._reporter.note(note)
         may_outgrow = can_restart and plan.grounds.widest is not None
         try:
             self._teacher.teach(examples, is_first_pass=is_first_pass, may_outgrow=may_outgrow)

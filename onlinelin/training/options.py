@@ -11,6 +11,9 @@ from onlinelin.errors import Message, Option, ParameterError, require
 from onlinelin.io.options import Options, Reading, given
 from onlinelin.io.sources import is_path
 
+ORDER = ("shuffle", "seed")
+"""The options of `Learning` that a run does not take over from the model that it goes on from."""
+_FREE_ON_INIT = (*ORDER, "balanced")
 _TASKS = ("binary", "multiclass", "regression")
 
 
@@ -141,6 +144,16 @@ class Recipe:
             if not is_same:
                 return Message(f"the run being resumed had {old!r} for ", Option(name), f", not {value!r}")
         return None
+
+
+def changed_settings(asked: Recipe, earlier: Recipe | None) -> list[str]:
+    """Return the names of the given options that shape a model, and that are not as they were for it."""
+    names = [name for name in given(asked.learning) if name not in _FREE_ON_INIT]
+    if earlier:
+        now = asked.learning
+        names = [name for name in names if _spelt(getattr(now, name)) != _spelt(getattr(earlier.learning, name))]
+    is_other_learner = asked.learner not in (None, earlier and earlier.learner)
+    return [*names, "learner"] if is_other_learner else names
 
 
 def require_known(keywords: Mapping[str, Any], *groups: type) -> None:

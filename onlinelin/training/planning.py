@@ -27,6 +27,8 @@ Result = TypeVar("Result")
 _SPARING = 4
 """The default learner's features are hashed if they would take it past a quarter of its limit."""
 _MOST_BITS_UNASKED = 22
+_FEW_CLASSES = 12
+_ROWS_FOR_A_CLASS = 100
 
 
 class Grounds(NamedTuple):
@@ -39,6 +41,8 @@ class Grounds(NamedTuple):
     """The most features for which this model is the right choice."""
     is_provisional: bool = False
     """Whether it was chosen from the few rows that a slow pipe had brought."""
+    is_inherited: bool = False
+    """Whether it had learnt from other data before."""
 
 
 class Plan(NamedTuple):
@@ -87,9 +91,9 @@ def _crosses(learning: Learning, sample: Examples) -> features.Crosses:
         ignored = table.ignore if table else ()
         for column in chain.from_iterable(groups):
             is_known = any(name == column or name.startswith((f"{column}=", f"{column}^")) for name in names)
-            require(is_known, Option("cross"), f" names {column!r}, which the first rows of {sample.source} lack")
             advice = Message("; to keep it, name it with ", Option("categorical"))
             require(column not in ignored, Option("cross"), f" names {column!r}, which is left out", advice)
+            require(is_known, Option("cross"), f" names {column!r}, which the first rows of {sample.source} lack")
     else:
         are_indices = all(str(column).isdecimal() for column in chain.from_iterable(groups))
         require(are_indices, Option("cross"), f" needs the numbers of features, since {sample.source} names none")
@@ -154,10 +158,16 @@ def _expect_sorted(model: Model, labels: LabelSurvey) -> None:
     """Give the classes one order, whatever that of the rows. Labels such as 0 and 1 have their sides anyway."""
     sides = set(map(natural_side, labels.counts))
     has_sides = model.task == "binary" and None not in sides and len(sides) == len(labels.counts)
-    if model.task in ("binary", "multiclass") and not (has_sides or model.classes or labels.fraction_at):
+    is_open = model.task in ("binary", "multiclass") and not (has_sides or model.classes or labels.fraction_at)
+    if is_open and _are_few(len(labels.counts), labels.n_rows):
         with suppress(InputError):  # learning will name the row
             model.fresh()._expect(sorted(labels.counts))  # type: ignore[type-var]
             model._expect(sorted(labels.counts))  # type: ignore[type-var]
+
+
+def _are_few(n_classes: int, n_rows: int) -> bool:
+    """Knowing a class early may win its first row. Among few classes, that cannot flatter the figures."""
+    return n_classes <= max(_FEW_CLASSES, n_rows // _ROWS_FOR_A_CLASS)
 
 
 def are_classes_unsorted(plan: Plan, recipe: Recipe) -> bool:
@@ -166,7 +176,7 @@ def are_classes_unsorted(plan: Plan, recipe: Recipe) -> bool:
     if plan.model.task == "tagging" or "classes" in recipe.learning.parameters():
         return False
     has_side = plan.model.task == "binary" and any(natural_side(label) is not None for label in classes)
-    return not has_side and classes != sorted(classes)
+    return not has_side and classes != sorted(classes) and _are_few(len(classes), plan.model.n_seen)
 
 
 def doubt(grounds: Grounds, recipe: Recipe, labels: LabelSurvey) -> FileError | None:
@@ -175,7 +185,7 @@ def doubt(grounds: Grounds, recipe: Recipe, labels: LabelSurvey) -> FileError | 
         return None
     is_label_named = recipe.reading.label is not None
     sameness = labels.sameness() if labels.column and not is_label_named else None
-    return FileError(sameness) if sameness else labels.crowding(is_label_named=is_label_named)
+    return FileError(sameness) if sameness else labels.twins() or labels.crowding(is_label_named=is_label_named)
 
 
 def task_of(learning: Learning, survey: Survey) -> str:

@@ -110,6 +110,26 @@ def known_labels(model: Model, examples: Examples) -> tuple[Examples, list[str]]
     return examples.but(y=y), [f"{examples.source}: took the label {pairs}"] if meant else []
 
 
+def in_old_terms(model: Model, examples: Examples, *, is_opening: bool) -> tuple[Examples, list[str]]:
+    """Return new rows for a trained model, with its own spellings of the labels, and notes on what it does not know."""
+    examples, notes = known_labels(model, examples)
+    if is_opening and len(examples) >= FEWEST_ROWS and isinstance(examples.X, RawRows) and (table := table_of(model)):
+        notes += [
+            f"{examples.source}: {note}" for note in _on_gaps(table, _tallied(table, examples, is_learning=False))
+        ]
+    if not (model.classes and model.takes_many_classes and isinstance(examples.y, np.ndarray)):
+        return examples, notes
+    labels = dict.fromkeys(examples.y.tolist())
+    classes = set(model.classes)
+    new = [label for label in labels if label not in classes]
+    if is_opening and len(classes) == 2 and len(new) == len(labels) > 1:
+        known = " and ".join(map(repr, model.classes))
+        raise FileError(f"{examples.source} has the labels {new[0]!r} and {new[1]!r}, but the model's are {known}")
+    if new and len(classes) == 2:
+        notes.append(f"{examples.source}: the label {new[0]!r:.60} is new, so the model now has over two classes")
+    return examples, notes
+
+
 def new_labels(model: Model, examples: Examples, task: str) -> set[Hashable]:
     """Return a test batch's labels that the model cannot guess. Refuse one that must be a mistake."""
     if task not in ("binary", "multiclass") or not isinstance(examples.y, np.ndarray):

@@ -19,7 +19,7 @@ from onlinelin.training.balancing import BALANCED
 from onlinelin.training.checkpoints import Checkpoints
 from onlinelin.training.epochs import AlreadyLearnt, Epochs, InputChanged
 from onlinelin.training.feed import Feed, Interrupted, is_file
-from onlinelin.training.options import Recipe, require_data
+from onlinelin.training.options import ORDER, Recipe, changed_settings, require_data
 from onlinelin.training.order import settle_order
 from onlinelin.training.planning import Grounds, Outgrown, Plan
 from onlinelin.training.predicting import guessed_batches, options_for, reading_for
@@ -28,7 +28,6 @@ from onlinelin.training.reporting import OnNote, OnProgress, Reporter
 from onlinelin.training.skipping import summary
 from onlinelin.training.survey import SORTED, Survey
 
-_FREE_ON_INIT = ("shuffle", "seed", "balanced")
 _LEAST_PATIENCE = 0.2
 
 
@@ -125,7 +124,7 @@ def train(
     else:
         if resume:
             reporter.note(f"there is no {model} to resume, so this run starts afresh")
-        done = job.from_model(Saved.load(init), recipe) if init else job.afresh(recipe)
+        done = job.from_model(job.newest(Saved.load(init)), recipe) if init else job.afresh(recipe)
     run = job.conclude(done)
     if plot:
         drawing.save(run.metrics.plot(drawing.panels()[0]), Path(plot))
@@ -159,27 +158,33 @@ class _Job:
         with self._feed(recipe) as feed:
             return self._planned(feed, recipe)
 
+    def newest(self, start: Saved) -> Saved:
+        """A pipe's rows do not come again, so what a stopped run had learnt from one must not be lost."""
+        stopped = None if is_file(self.path) or not self.checkpoints else self.checkpoints.later_than(start)
+        if stopped:
+            self.reporter.note(f"went on from {stopped.path}, which a stopped run left; delete it to use {start.path}")
+        return stopped or start
+
     def from_model(self, start: Saved, asked: Recipe, finished: Saved | None = None) -> Epochs:
         """Go on from a model, with new data. If that proves to start with the rows of `finished`, resume that."""
-        fixed = [name for name in given(asked.learning) if name not in _FREE_ON_INIT]
-        if asked.learner:
-            fixed.append("learner")
-        if fixed:
+        if fixed := changed_settings(asked, start.record.recipe if start.record else None):
             advice = Message("so leave out ", Option(fixed[0]))
             raise ParameterError(Message(Option("init"), " keeps the model's own settings, ", advice))
         for note in start.notes:
             self.reporter.note(note)
         recipe = replace(asked, reading=options_for(start.model, start.record, given(asked.reading)))
-        if start.record and start.record.recipe.learning.balanced:
-            recipe = replace(recipe, learning=replace(recipe.learning, balanced=True))
+        if start.record:
+            kept = {name: value for name, value in given(start.record.recipe.learning).items() if name not in ORDER}
+            recipe = replace(recipe, learning=replace(recipe.learning, **kept), learner=start.record.recipe.learner)
         record = finished.record if finished else None
         with self._feed(recipe, record.mark if record else None) as feed:
             recipe = self._in_settled_order(feed, recipe)
             try:
-                return self._played(Plan(start.model, Grounds(start.model.task)), recipe, feed)
+                return self._played(Plan(start.model, Grounds(start.model.task, is_inherited=True)), recipe, feed)
             except AlreadyLearnt:
                 assert finished and record
-                return self._played(Plan(finished.model, Grounds(record.grounds.task)), record.recipe, feed, record)
+                grounds = Grounds(record.grounds.task, is_inherited=record.grounds.is_inherited)
+                return self._played(Plan(finished.model, grounds), record.recipe, feed, record)
 
     def resume(self, saved: Saved, asked: Recipe, init: FilePath | None) -> Epochs:
         """Go on with a saved run. If it had finished, and `init` is given, other data starts the next run."""
@@ -221,7 +226,8 @@ class _Job:
                 caveats.append(
                     f"{name_of(self.test)} has {len(new):,} labels that training had not, such as {example!r}"
                 )
-        if failure := (held_out or metrics).failure:
+        is_weighted = record.recipe.learning.balanced or record.recipe.reading.weight is not None
+        if not is_weighted and (failure := (held_out or metrics).failure):  # the figures count each row alike
             caveats.append(f"on {name_of(self.test)}, {failure}" if held_out else failure)
         for caveat in caveats:
             self.reporter.note(caveat)

@@ -1,6 +1,7 @@
 """What the rows seen so far say about the task."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
@@ -90,6 +91,16 @@ class LabelSurvey:
             return self._classes_or_amounts(cause)
         advice = Message("if they are classes, say ", Option("task", "multiclass"), _OTHER_LABEL)
         return FileError(Message(f"{cause}; ", advice)) if self.column and not is_label_named else None
+
+    def twins(self) -> FileError | None:
+        """Return an error if two labels seem to be spellings of one."""
+        firsts: dict[str, str] = {}
+        for label in self.counts:
+            if isinstance(label, str) and firsts.setdefault(_plain(label), label) != label:
+                pair = f"{firsts[_plain(label)]!r:.60} and {label!r:.60}"
+                advice = Message("spell them alike, or if they are two classes, say ", Option("task", "multiclass"))
+                return FileError(Message(f"{self._source}: {self._called} include both {pair}; ", advice))
+        return None
 
     def sameness(self) -> Message | None:
         """Return a message if there are several rows, and all have one label."""
@@ -192,6 +203,11 @@ class Survey:
 
     def _new_pipeline(self) -> Pipeline:
         return Pipeline([transform.fresh() for transform in self.transforms], Perceptron())
+
+
+def _plain(label: str) -> str:
+    """Return a label without a last stop, and with wide letters narrow. The readers see to letter case."""
+    return unicodedata.normalize("NFKC", label).rstrip(".")
 
 
 def _row_of_new_label(y: np.ndarray, known: set[Hashable], rank: int) -> int:

@@ -239,3 +239,9 @@ def test_overflow_that_any_rule_would_meet_is_no_violation():
     report = bounds.check(ol.SGDRegressor(rate=1.0), [[100.0]] * 200, [1.0] * 200)
     assert report["regret"].verdict == "not-applicable"
     assert "overflows" in report["regret"].reason
+
+
+def test_a_smooth_kernel_on_close_rows_is_audited_to_the_end():
+    X = np.random.default_rng(0).normal(size=(500, 2))
+    report = bounds.check(ol.KernelPerceptron(ol.kernels.RBF(2.0)), X, X[:, 0] * X[:, 1] > 0, theorems="hinge")
+    assert report["hinge"].audited_rounds == 500

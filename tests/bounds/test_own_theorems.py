@@ -208,3 +208,17 @@ def test_a_theorem_that_is_ill_made_is_refused(given, cause):
 def test_two_theorems_may_not_share_a_name():
     with pytest.raises(ol.ParameterError, match="two of the theorems are named 'mine'"):
         bounds.check(PLAIN, *SEPARABLE, theorems=[Mine(), Scaled(2)])
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"audit": lambda self, run, u: [bounds.ProofStep("m", 0.0, np.sqrt(-run.margins))]}, "'m' of mine is NaN"),
+        ({"audit": lambda self, run, u: bounds.ProofStep("m", 0.0, 1.0)}, "must yield"),
+        ({"audit": lambda self, run, u: None}, "must yield"),
+        ({"sides": lambda self, run, u: bounds.Sides(run.mistakes, np.sqrt(-run.margins))}, "bound of mine is NaN"),
+    ],
+)
+def test_a_slip_in_a_theorem_does_not_pass_for_an_overflow(members, message):
+    with pytest.raises(ol.ParameterError, match=message), np.errstate(invalid="ignore"):
+        bounds.check(PLAIN, *SEPARABLE, theorems=type("Slip", (Mine,), members)())

@@ -129,3 +129,14 @@ runpy.run_module("onlinelin", run_name="__main__")
     done = python("-c", program, "--help", check=False)
     assert done.stderr == ""
     assert done.returncode == 130
+
+
+def test_a_live_stream_that_is_stopped_twice_loses_nothing(sh):
+    write("data", "0 1:1\n1 2:1\n" * 5)
+    command = "onlinelin train {} --learner perceptron --classes 0,1 --model m"
+    sh(command.format("data"))
+    for _ in range(2):
+        with live_pipe() as pipe:
+            terminate_after(lambda: pipe.write(b"0 1:1\n1 2:2\n1 2:3\n"))
+            sh(command.format("- --init m"), status=130)
+    assert ol.load("m.checkpoint").n_seen == 16

@@ -71,3 +71,26 @@ def test_a_run_saves_its_model_pruned(tmp_path):
         ol.train(rows, learner="ftrl", param="l1=1", hash_bits=16, prune=name == "pruned", model=tmp_path / name)
         ol.load(tmp_path / name).save(tmp_path / name)  # without the record of its run
     assert (tmp_path / "pruned").stat().st_size < (tmp_path / "whole").stat().st_size / 10
+
+
+@pytest.mark.parametrize("row", [0, 20, 3900])
+def test_one_wild_value_does_not_ruin_it(row):
+    x, unseen = np.random.default_rng(0).uniform(1, 40, (2, 4000, 1))
+    y = x[:, 0].copy()
+    x[row] = 99_999_999
+    classifier, regressor = ol.Auto(), ol.AutoRegressor()
+    classifier.learn_many(x, y > 20)
+    regressor.learn_many(x, y)
+    assert (classifier.predict_many(unseen) != (unseen[:, 0] > 20)).mean() < 0.03
+    assert (regressor.predict_many(unseen) - unseen[:, 0]).std() < 0.2 * y.std()
+
+
+def test_the_order_of_the_columns_has_no_effect():
+    X, y = clicks(400, "Jan", 0)
+    X = [row | {"cost": t % 7, 3: t % 5} for t, row in enumerate(X)]
+    turned = ol.Auto()
+    for row, label in zip(X, y, strict=True):
+        turned.learn_one(dict(reversed(row.items())), label)
+    straight = ol.Auto()
+    straight.learn_many(X, y)
+    np.testing.assert_allclose(turned.score_many(X), straight.score_many(X), rtol=1e-7)

@@ -22,6 +22,14 @@ def sets_a_constant(self, at):
     return ol.step(1 / math.sqrt(self.G))
 
 
+def forgets_a_tie(self, at):
+    if at.margin < 0:
+        gain = 1.0
+    elif at.margin > 0:
+        gain = 0.0
+    return ol.step(gain)
+
+
 def reads_a_counter(self, at):
     return ol.step(1 / (1 + self.n_updates))
 
@@ -65,6 +73,9 @@ def may_answer_nothing(self, at):
         (learner(ol.Classifier, narrows, kernel=ol.kernels.RBF(1), __annotations__={"kernel": object}), "kernel"),
         (learner(ol.AROW, narrows, feature_rule=lambda self, feature: None), "feature_rule"),
         (learner(ol.Classifier, narrows, sums=ol.per_feature()), "no feature_rule"),
+        (learner(ol.Classifier, forgets_a_tie), "margin of 0.*'gain'"),
+        (learner(ol.Classifier, ol.Perceptron.rule, __init__=lambda self: None), "__init__"),
+        (learner(ol.FTRL, ol.FTRL.rule, feature_rule=lambda self, feature: feature.push), "returns nothing"),
     ],
 )
 def test_a_rule_that_cannot_be_carried_out_is_refused(make, message):

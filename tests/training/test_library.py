@@ -6,6 +6,7 @@ import pickle
 import signal
 import threading
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -157,3 +158,20 @@ def test_imports_run_one_way_from_the_commands_down():
         for other in graph[module] & modules.keys():
             assert layers.index(other.split(".")[1]) <= layers.index(module.split(".")[1]), (module, other)
     graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_classes_that_are_yet_to_come_are_not_guessed():
+    rows = [{"x": x, "y": f"c{t:04}"} for t, x in enumerate(np.random.default_rng(0).normal(size=200))]
+    assert ol.train(rows, task="multiclass").metrics.overall()["accuracy"] == 0
+
+
+def test_other_spellings_of_a_class_do_not_become_classes(tmp_path):
+    def rows(*labels):
+        return [{"x": float(t % 2), "y": labels[t % len(labels)]} for t in range(60)]
+
+    ol.train(rows("kept", "lost"), model=tmp_path / "m")
+    assert ol.train(rows("Kept", "LOST"), init=tmp_path / "m").model.classes == ("kept", "lost")
+    with pytest.raises(ol.FileError, match="but the model's are 'kept' and 'lost'"):
+        ol.train(rows("0", "1"), init=tmp_path / "m")
+    with pytest.raises(ol.FileError, match=r"both 'kept' and 'kept\.'"):
+        ol.train(rows("kept", "lost", "kept."))

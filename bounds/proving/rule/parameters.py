@@ -95,7 +95,8 @@ def intervals_of(for_every: ForEvery, owner: object) -> dict[str, Interval | Non
             listed = ", ".join(known) or "none"
             raise ol.ParameterError(f"for_every names {name!r}, but the learner's numeric parameters are: {listed}")
         if interval is not None and not _is_interval(interval):
-            raise ol.ParameterError(f"for_every needs (low, high) or None for {name}, not {interval!r:.60}")
+            cause = f"for_every needs (low, high) or None for {name}, not {interval!r:.60}"
+            raise ol.ParameterError(f"{cause}; an open end is math.inf")
     return intervals
 
 

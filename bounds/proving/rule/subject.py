@@ -60,6 +60,8 @@ class Subject:
             return Stop(str(fault), is_fault=True)
         except AssertionError:
             return Stop("an assertion fails", is_fault=True)
+        except UnboundLocalError:
+            return Stop("it reads a variable that it has not set", is_fault=True)
         except Unsupported as obstacle:
             return Stop(str(obstacle), is_fault=False)
         except (TypeError, AttributeError, ValueError, LookupError, ArithmeticError, RuntimeError) as error:

@@ -13,7 +13,8 @@ from bounds.proving.statement.quantities import MovingVector, Vector, quantity
 from bounds.proving.statement.run import SymbolicRun
 from bounds.proving.statement.symbols import NEW_WW, UU, WW, ZZ
 from bounds.recording.settings import NotApplicable
-from bounds.theorem import ProofStep, Theorem
+from bounds.theorem import ProofStep, Sides, Theorem
+from onlinelin.errors import ParameterError
 
 T = TypeVar("T")
 Hook: TypeAlias = Callable[[Any, Any], Iterable[ProofStep]]
@@ -105,6 +106,8 @@ def shorthand(subject: Subject, importance: Term, keywords: Mapping[str, object]
 def _statement(theorem: Theorem, run: Any, helper: Theorem) -> Statement:
     u, premises = _comparator(theorem, run)
     sides = _on_symbols("sides", lambda: theorem.sides(run, u))
+    if not isinstance(sides, Sides):
+        raise ParameterError(f"sides of {theorem.name} must return bounds.Sides(observed, bound)")
     bound = Claim(theorem.observed, quantity(sides.observed).number, quantity(sides.bound).number)
 
     def claims(owner: Theorem, hook: str) -> list[Claim]:

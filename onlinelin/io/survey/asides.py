@@ -16,7 +16,10 @@ from onlinelin.features.table.rules import Rules, is_missing, is_nested
 def weights_in(cells: RawRows, key: Name, title: Name, rules: Rules) -> np.ndarray:
     """Return a column of importance weights. An error has its row."""
     column = cells.column(key)
-    weights = np.full(len(cells), np.nan) if column is None else amounts_of(title, column, rules).astype(np.float64)
+    try:
+        weights = np.full(len(cells), np.nan) if column is None else amounts_of(title, column, rules).astype(np.float64)
+    except InputError as error:
+        raise InputError(f"the weight, column {title!r}, is not a number", error.row) from None
     is_usable = (weights >= 0) & (weights < HEAVIEST)
     if not is_usable.all():
         row = int(is_usable.argmin())

@@ -118,6 +118,7 @@ def _objects(source: Source, before: int, text: bytes, faults: Faults) -> Iterat
             record = error
         if not isinstance(record, dict):
             cause = getattr(record, "msg", record) if isinstance(record, Exception) else "it is another kind of value"
+            cause = str(cause).removesuffix(" at").removesuffix(" starting")
             if line.lstrip().startswith(b"["):
                 cause = "this is an array, which jq -c '.[]' turns into lines"
             faults.add(number, source.error(number, f"each line must be one JSON object: {cause}"))

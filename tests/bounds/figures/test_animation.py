@@ -39,7 +39,7 @@ def test_a_still_shows_the_boundary_and_the_weights_before_and_after():
     assert_allclose(curves["_ boundary before"] @ [1, 0], 0, atol=1e-9)
     assert_allclose(curves["_ boundary"] @ [0.5, 1], 0, atol=1e-9)
     assert_allclose([arrow.xy for arrow in ax.texts], [[1, 0], [0.5, 1]], atol=1e-9)
-    assert "round 3, pass 1: a mistake. Mistakes: 2" in ax.get_title("left")
+    assert "round 3, pass 1: a mistake\nmistakes so far: 2" in ax.get_title("left")
 
 
 def test_the_gif_has_a_frame_for_each_round_shown_and_plays_in_a_notebook(tmp_path):
@@ -79,7 +79,7 @@ def test_another_librarys_learner_plays_as_ours_does(theirs, tmp_path):
 def test_any_kind_of_learner_ends_with_the_rows_right(learner, labels, tmp_path):
     animation = figures.animation(learner, (X, labels), epochs=30)
     assert not table_of(animation, tmp_path)["mistake"][-4:].any()
-    assert "Mistakes: 1" in animation.still(1, panels()[0]).get_title("left")
+    assert "mistakes so far: 1" in animation.still(1, panels()[0]).get_title("left")
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,8 @@ def test_each_figure_has_labelled_axes_and_one_colour_for_bounds(name):
 @pytest.mark.parametrize("name", STILLS)
 def test_each_figure_draws_the_users_rows_and_writes_its_numbers(name, tmp_path):
     rows = np.array([[0, 0], [0, 1], [1, 0], [1, 1]] * 5)
-    labels = np.array(["no", "yes", "yes", "yes"] * 5)
+    has_unlike_sides = name in ("winnow-against-perceptron", "changing-expert")
+    labels = np.array(([0, 1, 1, 1] if has_unlike_sides else ["no", "yes", "yes", "yes"]) * 5)
     own = numbers(drawn(name), tmp_path)
     given = numbers(figures.FIGURES[name]((rows, labels)), tmp_path)
     assert given[["x", "y"]].notna().any(axis=None)
@@ -269,3 +270,24 @@ def test_text_with_dollars_is_plain_text(draw, tmp_path):
     ax = draw("$5_^$")
     save(ax, tmp_path / "figure.png")
     assert "$5_^$" in ax.get_title("left")
+
+
+def test_sides_that_matter_are_never_guessed():
+    votes = np.array([[1, 0, 0], [0, 1, 0], [1, 1, 0], [0, 0, 1]] * 3)
+    labels = ["yes", "no"] * 6
+    for draw in (figures.changing_expert, figures.winnow_against_perceptron):
+        with pytest.raises(ol.InputError, match="positive class"):
+            draw(panels()[0], stream=(votes, labels))
+    with pytest.raises(ol.InputError, match="classes"):
+        bounds.check(ol.WeightedMajority(), votes, labels)
+    with pytest.raises(ol.InputError, match="forecast"):
+        figures.changing_expert(panels()[0], stream=(votes * 70, votes[:, 0]))
+
+
+def test_a_slip_in_the_arguments_is_named():
+    with pytest.raises(ol.ParameterError, match="stream="):
+        figures.novikoff_proof((X, y))
+    with pytest.raises(ol.ParameterError, match="a pair"):
+        figures.animation(ol.Perceptron(), pd.DataFrame(X))
+    with pytest.raises(ol.ParameterError, match="logistic"):
+        figures.loss_functions(panels()[0], "log")
