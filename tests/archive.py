@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 import onlinelin as ol
-from onlinelin.features import BagOfWords, Hasher, Pipeline, Standardizer
+from onlinelin.features import BagOfWords, Crosses, Fourier, Hasher, Pipeline, Standardizer, Table
 from onlinelin.model.archive import VERSION
 from tests.zoo import WIDTH, ZOO, as_dicts
 
@@ -16,6 +16,10 @@ FOLDER = Path(__file__).parent / "saved"
 ROWS = np.round(np.sin(np.arange(40 * WIDTH) ** 2.0), 3).reshape(40, WIDTH)
 SIGNS = np.where(ROWS[:, 0] + ROWS[:, 1] > 0.1, 1, -1)
 WORDS = [[f"w{round(3 * value)}" for value in row] for row in ROWS]
+RAW = [
+    {"size": row[0], "kind": words[1], "note": " ".join(words[2:5]), "day": f"2024-05-{t % 28 + 1:02}"}
+    for t, (row, words) in enumerate(zip(ROWS.tolist(), WORDS, strict=True))
+]
 
 
 def zoo_entry(model):
@@ -34,6 +38,12 @@ MODELS = {name: zoo_entry(specimen.model) for name, specimen in ZOO.items()} | {
     "graph": (ol.KernelPerceptron(ol.kernels.Graph([(i, i + 1) for i in range(39)])), np.arange(40)[:, None], SIGNS),
     "hashed-text": (Pipeline([BagOfWords(2), Hasher(8)], ol.Perceptron()), list(map(" ".join, WORDS)), SIGNS),
     "standardised": (Pipeline(Standardizer(), ol.Perceptron()), as_dicts(ROWS), SIGNS),
+    "auto": (ol.Auto(), RAW, np.where(SIGNS > 0, "up", np.where(ROWS[:, 2] > 0, "left", "right"))),
+    "table-auto": (Pipeline(Table(text=["note"]), ol.Auto()), RAW, SIGNS),
+    "auto-regressor": (ol.AutoRegressor(), ROWS, ROWS[:, 0] * ROWS[:, 1]),
+    "committee": (ol.Committee([ol.FTRL(), ol.Kalman()]), ROWS, SIGNS),
+    "crossed-perceptron": (Pipeline([Table(), Crosses([("kind", "size")], 6)], ol.Perceptron()), RAW, SIGNS),
+    "fourier": (Pipeline(Fourier(0.2, 8), ol.Perceptron()), ROWS, SIGNS),
     "structured": (
         ol.StructuredPerceptron(),
         [[[word] for word in row] for row in WORDS],
