@@ -4,11 +4,29 @@ Numba's public cache is not used. It trusts a damaged file, misses edits to othe
 compiler before it loads a function, which doubles the time to a first example.
 """
 
+import dis
+import functools
+import gc
 import pickle
 from contextlib import suppress
 from typing import Any
 
+from llvmlite import binding, ir
+from numba.core import cgutils
+from numba.core.compiler import Compiler
+
 from onlinelin.jit import cache
+
+
+class HelperCompiler(Compiler):
+    """Compiles a function that only runs inlined into others, and so needs no machine code of its own."""
+
+    def compile_extra(self, func: Any) -> Any:
+        with suppress(Exception):
+            library = _helper_library()(self.state.targetctx.codegen(), func.__qualname__)
+            library.has_loop = any("BACKWARD" in step.opname for step in dis.get_instructions(func))
+            self.state.library = library
+        return super().compile_extra(func)
 
 
 def compile_through_cache(dispatcher: Any, signature: Any, key: str, *, has_foreign_code: bool) -> Any:
@@ -36,5 +54,41 @@ def compile_through_cache(dispatcher: Any, signature: Any, key: str, *, has_fore
 
 
 def _compile(dispatcher: Any, signature: Any) -> Any:
-    dispatcher.compile(signature)
+    was_collecting = gc.isenabled()
+    gc.disable()  # the compiler makes millions of objects, and each collection would walk through them again
+    try:
+        dispatcher.compile(signature)
+    finally:
+        if was_collecting:
+            gc.enable()
     return dispatcher.overloads[dispatcher.signatures[0]]
+
+
+@functools.cache
+def _helper_library() -> type:
+    from numba.core.codegen import JITCodeLibrary
+
+    class HelperLibrary(JITCodeLibrary):
+        has_loop: bool
+        _final_module: Any
+
+        def _optimize_final_module(self) -> None:
+            """Leave this to the caller, unless there is a loop: some vectorise only before they are inlined."""
+            if self.has_loop:
+                super()._optimize_final_module()
+
+        def _finalize_final_module(self) -> None:
+            """Keep the code for callers to link, and give LLVM's back end only the variables that Numba will set."""
+            with suppress(AttributeError):
+                stub = self.create_ir_module(self.name)
+                for variable in self._final_module.global_variables:
+                    if variable.linkage == binding.Linkage.common:
+                        twin = ir.GlobalVariable(stub, cgutils.voidptr_t, variable.name)
+                        twin.linkage = "common"
+                        twin.initializer = cgutils.voidptr_t(None)
+                self._finalized = True
+                self._get_module_for_linking()
+                self._final_module = binding.parse_assembly(str(stub))
+            super()._finalize_final_module()
+
+    return HelperLibrary
