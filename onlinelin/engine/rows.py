@@ -11,7 +11,7 @@ from onlinelin.engine.stage import IS_DISTINCT, WIDTH, Window, at_most
 from onlinelin.engine.state import FIRST, Floats
 from onlinelin.jit.compiler import Compiled, by_type, fused, integer, jitable, reordered
 from onlinelin.jit.primitives import prefetch, span
-from onlinelin.jit.simd import dense_add, dense_dot
+from onlinelin.jit.simd import dense_add, dense_dot, padded
 
 _ENTRIES_AHEAD = 64  # how far a sparse row looks ahead for weights
 _VALUES_AHEAD = 384  # and for values
@@ -158,7 +158,7 @@ def dot(row: Any, w: Any) -> Any:
     """w·x and ‖x‖², for a row with at most one constant feature."""
 
     def in_lanes(row: Row, w: Floats) -> tuple[float, float]:
-        product, squared = dense_dot(row.values, span(w, FIRST, len(row.values)))
+        product, squared = dense_dot(row.values, span(w, FIRST, padded(len(row.values))))
         return product + w[0], squared + row.constants
 
     def by_entry(row: Row, w: Floats) -> tuple[float, float]:
@@ -173,7 +173,7 @@ def add(row: Any, w: Any, gain: Any) -> Any:
     """w += gain·x, for the same rows."""
 
     def in_lanes(row: Row, w: Floats, gain: float) -> None:
-        dense_add(row.values, span(w, FIRST, len(row.values)), gain)
+        dense_add(row.values, span(w, FIRST, padded(len(row.values))), gain)
         w[0] += gain * row.constants
 
     def by_entry(row: Row, w: Floats, gain: float) -> None:

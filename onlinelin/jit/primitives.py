@@ -68,12 +68,21 @@ def use_widest_vectors(typing: Any) -> Any:
     return types.none(), emit
 
 
+def _emit_span_check(context: Any, builder: Any, start: Any, size: Any, length: Any) -> None:
+    """Raise IndexError unless a span is empty or lies within `length` values."""
+    with builder.if_then(cgutils.is_true(builder, size)):
+        cgutils.do_boundscheck(context, builder, start, length)
+        cgutils.do_boundscheck(context, builder, builder.sub(size, size.type(1)), builder.sub(length, start))
+
+
 @instruction
 def span(typing: Any, array: Any, start: Any, size: Any) -> Any:
     """`array[start:start + size]` of a contiguous 1-D array, without the clipping that a slice pays for."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         view = context.make_array(array)(context, builder, args[0])
+        if context.enable_boundscheck:
+            _emit_span_check(context, builder, args[1], args[2], builder.extract_value(view.shape, 0))
         view.data = builder.gep(view.data, [args[1]])
         view.nitems = args[2]
         view.shape = cgutils.pack_array(builder, [args[2]])

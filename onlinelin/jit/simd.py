@@ -95,6 +95,16 @@ def _arrays(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
 
 
 @instruction
+def padded(typing: Any, size: Any) -> Any:
+    """The size, rounded up to whole vectors."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.and_(builder.add(args[0], _INDEX(LANES - 1)), _INDEX(-LANES))
+
+    return types.intp(types.intp), emit
+
+
+@instruction
 def dense_dot(typing: Any, values: Any, w: Any) -> Any:
     """(values·w, values·values) for contiguous arrays. `w` is float64, and has room up to a multiple of 8.
 

@@ -12,9 +12,37 @@ import onlinelin as ol
 from tests import reference
 from tests.zoo import LAYOUTS, WIDTH, ZOO, Counting, Relaxation, as_dicts, laplacian, positional_weights
 
+# Between them these have every space, head and observer. CI runs their checks again, with bounds checking on.
+SAMPLE = [
+    "accelerated",
+    "alma-4",
+    "any-classes",
+    "forgetron",
+    "hedge",
+    "joint-arow",
+    "noisy-romma",
+    "normalised-sgd",
+    "ovr-averaged",
+    "ovr-kernel-romma",
+    "own-state",
+    "pocket",
+    "projectron",
+    "signed-gradient",
+    "softmax",
+    "strategic",
+    "unit-free-regressor",
+    "voted",
+    "weighted-majority",
+]
 
-# One worker takes all the checks of a learner, so that its loops are compiled once.
-@pytest.fixture(params=[pytest.param(name, marks=pytest.mark.xdist_group(name.split("-")[-1])) for name in ZOO])
+
+def marks_of(name):
+    """One worker takes all the checks of a learner, so that its loops are compiled once."""
+    group = pytest.mark.xdist_group(name.split("-")[-1])
+    return [group, pytest.mark.sample] if name in SAMPLE else [group]
+
+
+@pytest.fixture(params=[pytest.param(name, marks=marks_of(name)) for name in ZOO])
 def specimen(request):
     return ZOO[request.param]
 
@@ -44,6 +72,16 @@ def test_the_zoo_has_every_public_learner():
         ol.Classifier,
         ol.Regressor,
     }
+
+
+def functions_of_the_parts(names):
+    designs = [ZOO[name].model._design_for(WIDTH) for name in names]
+    parts = [part for design in designs for part in (design.space, design.head, design.parts.observer)]
+    return {value.__code__ for part in parts for value in vars(part).values() if hasattr(value, "__code__")}
+
+
+def test_the_sample_has_every_space_head_and_observer():
+    assert functions_of_the_parts(ZOO) - functions_of_the_parts(SAMPLE) == set()
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
