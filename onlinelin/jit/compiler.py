@@ -16,7 +16,7 @@ import numpy as np
 from numba.extending import intrinsic, overload, register_jitable
 
 from onlinelin.jit.digest import digest
-from onlinelin.jit.numba_private import HelperCompiler, compile_through_cache
+from onlinelin.jit.numba_private import HelperCompiler, LeanCompiler, compile_through_cache
 
 F = TypeVar("F", bound=Callable[..., Any])
 Compiled = Callable[..., Any]
@@ -25,7 +25,7 @@ integer: Callable[[Any], int] = np.intp  # type: ignore[assignment]
 """In compiled code, a cast to a signed 64-bit integer."""
 
 # Compiled code allocates nothing, so it needs no reference counts, which would dominate a short call.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "pipeline_class": LeanCompiler}
 _INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "pipeline_class": HelperCompiler}
 
 # Functions are filed here under their digest, so that equal closures are compiled once, and pickle by name.

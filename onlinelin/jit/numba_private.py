@@ -9,6 +9,7 @@ import functools
 import gc
 import pickle
 from contextlib import suppress
+from types import CodeType
 from typing import Any
 
 from llvmlite import binding, ir
@@ -18,7 +19,21 @@ from numba.core.compiler import Compiler
 from onlinelin.jit import cache
 
 
-class HelperCompiler(Compiler):
+class LeanCompiler(Compiler):
+    """Leaves out Numba's passes that would find nothing to do."""
+
+    def define_pipelines(self) -> Any:
+        pipelines = super().define_pipelines()
+        with suppress(AttributeError):
+            idle = {"NopythonRewrites"}  # it is for expressions that allocate arrays
+            if not any(isinstance(constant, CodeType) for constant in self.state.func_id.code.co_consts):
+                idle.add("InlineClosureLikes")
+            for pipeline in pipelines:
+                pipeline.passes[:] = [step for step in pipeline.passes if step[0].__name__ not in idle]
+        return pipelines
+
+
+class HelperCompiler(LeanCompiler):
     """Compiles a function that only runs inlined into others, and so needs no machine code of its own."""
 
     def compile_extra(self, func: Any) -> Any:
@@ -69,11 +84,22 @@ def _helper_library() -> type:
     from numba.core.codegen import JITCodeLibrary
 
     class HelperLibrary(JITCodeLibrary):
+        """Leaves optimising to the callers, unless there is a loop: some vectorise only before they are inlined."""
+
         has_loop: bool
         _final_module: Any
 
+        def _optimize_functions(self, module: Any) -> None:
+            with suppress(AttributeError):
+                if not self.has_loop:
+                    passes = binding.create_new_module_pass_manager()
+                    passes.add_sroa_pass()  # these two make it small, and so quick to copy into its callers
+                    passes.add_simplify_cfg_pass()
+                    passes.run(module, self.codegen._pass_builder())
+                    return
+            super()._optimize_functions(module)
+
         def _optimize_final_module(self) -> None:
-            """Leave this to the caller, unless there is a loop: some vectorise only before they are inlined."""
             if self.has_loop:
                 super()._optimize_final_module()
 
