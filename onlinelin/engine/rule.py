@@ -113,6 +113,11 @@ def fields_used(rule: Rule, values: tuple[float, ...]) -> frozenset[str]:
 
 def _require_variables_set(rule: Rule, values: tuple[float, ...], at: Round) -> None:
     """Run the rule in Python, since compiled code reads a variable that was never set as zero."""
+    code = rule.source.__code__
+    named = [rule.source.__globals__.get(name) for name in code.co_names]
+    has_own_variables = code.co_nlocals > code.co_argcount
+    if not has_own_variables or "print" in code.co_names or any(hasattr(each, "py_func") for each in named):
+        return  # Python would print, or compile the helper in each process
     numbers = dict(zip(rule.attributes.numbers, values, strict=True))
     try:
         with np.errstate(all="ignore"):
