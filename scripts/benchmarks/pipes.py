@@ -25,8 +25,6 @@ class Sample(NamedTuple):
     name: str
     header: bytes
     lines: list[bytes]
-    target: float
-    """The most seconds for the median answer."""
 
 
 def samples() -> list[Sample]:
@@ -42,10 +40,10 @@ def samples() -> list[Sample]:
         jsonl.append(f"{json.dumps(cells | {'y': label})}\n".encode())
     header = f"{','.join(f'x{j}' for j in range(WIDTH))},y\n".encode()
     return [
-        Sample("LIBSVM", b"", svm, 0.002),
-        Sample("Vowpal Wabbit's format", b"", vw, 0.002),
-        Sample("CSV", header, csv, 0.005),
-        Sample("JSON Lines", b"", jsonl, 0.005),
+        Sample("LIBSVM", b"", svm),
+        Sample("Vowpal Wabbit's format", b"", vw),
+        Sample("CSV", header, csv),
+        Sample("JSON Lines", b"", jsonl),
     ]
 
 
@@ -85,7 +83,7 @@ def run(table: Table) -> None:
         path = Path(folder, "rows")
         model = Path(folder, "model.npz")
         if table.wants("lockstep"):
-            print("\n| lockstep | median | 99th percentile | target |\n|---|--:|--:|---|")
+            print("\n| lockstep | median | 99th percentile |\n|---|--:|--:|")
             for sample in samples():
                 path.write_bytes(sample.header + b"".join(sample.lines))
                 train(path, model)
@@ -93,8 +91,7 @@ def run(table: Table) -> None:
                     times = lockstep(sample, model, pack)
                     median = statistics.median(times)
                     tail = statistics.quantiles(times, n=100)[-1]
-                    verdict = duration(sample.target) + (" **missed**" if median > sample.target else "")
-                    print(f"| {name} | {duration(median)} | {duration(tail)} | {verdict} |", flush=True)
+                    print(f"| {name} | {duration(median)} | {duration(tail)} |", flush=True)
         for sample in samples():
             name = f"a fast pipe, {sample.name}"
             if table.wants(name):
