@@ -15,6 +15,7 @@ KIND = 3
 """The bits of a mark that hold its kind."""
 NO_MARKS = np.zeros(0, np.uint32)
 _EQUALS_SIGN = ord("=")
+_LOWER_CASE = 0x20  # so that a header in capitals gives the same hashes
 
 
 @jitable
@@ -29,7 +30,7 @@ def mark_of(name: Any) -> Any:
         if size < 0:
             cpython.failed()
         for position in range(size):
-            code = fnv(code, letters[position])
+            code = fnv(code, letters[position] | _LOWER_CASE)
             kind |= letters[position] == _EQUALS_SIGN
     return np.uint32(scramble(code) >> np.uint64(34) << np.uint64(2) | np.uint64(kind))
 

@@ -15,6 +15,10 @@ def clicks(n, month, seed):
     return rows, rng.random(n) < np.where(apps < 3, 0.3, 0.003)
 
 
+def shouted(row):
+    return {name.upper() if isinstance(name, str) else name: value for name, value in reversed(row.items())}
+
+
 def test_it_learns_a_curved_boundary_in_any_units():
     X = np.random.default_rng(0).normal(size=(3000, 2))
     y = (X**2).sum(axis=1) > 1.4
@@ -85,12 +89,12 @@ def test_one_wild_value_does_not_ruin_it(row):
     assert (regressor.predict_many(unseen) - unseen[:, 0]).std() < 0.2 * y.std()
 
 
-def test_the_order_of_the_columns_has_no_effect():
+def test_the_order_and_the_case_of_the_columns_have_no_effect():
     X, y = clicks(400, "Jan", 0)
     X = [row | {"cost": t % 7, 3: t % 5} for t, row in enumerate(X)]
     turned = ol.Auto()
     for row, label in zip(X, y, strict=True):
-        turned.learn_one(dict(reversed(row.items())), label)
+        turned.learn_one(shouted(row), label)
     straight = ol.Auto()
     straight.learn_many(X, y)
-    np.testing.assert_allclose(turned.score_many(X), straight.score_many(X), rtol=1e-7)
+    np.testing.assert_allclose(turned.score_many(list(map(shouted, X))), straight.score_many(X), rtol=1e-7)
