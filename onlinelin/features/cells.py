@@ -109,7 +109,7 @@ class Cells(ViewTransform):
             raise InputError("Cells needs dense rows; put features.Core in front of it")
         return rows
 
-    def _tables(self, rows: Rows, machine: ViewMachine) -> Callable[[], _Tables]:
+    def _tables(self, rows: Rows, machine: ViewMachine, out: Batch) -> Callable[[], _Tables]:
         return lambda: _Tables(random_cuts(self.seed), np.zeros(rows.batch.longest + RUN))
 
     def _room_for(self, rows: Rows, machine: ViewMachine, is_learning: bool) -> Batch:

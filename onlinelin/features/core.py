@@ -212,7 +212,7 @@ class Core(ViewTransform):
     def _view(self) -> tuple[View, dict[str, float]]:
         return _CORE, {"most": self.most, "is_anchored": self.anchored, "is_named": bool(self._columns.is_named)}
 
-    def _tables(self, rows: Rows, machine: ViewMachine) -> Callable[[], Any]:
+    def _tables(self, rows: Rows, machine: ViewMachine, out: Batch) -> Callable[[], Any]:
         return marks_of(rows, machine, otherwise=NO_MARKS)
 
     def _room_for(self, rows: Rows, machine: ViewMachine, is_learning: bool) -> Batch:

@@ -66,25 +66,35 @@ def _write(state: State, row: Row, width: int, out: Window) -> int:
         own = np.uint64(_index(row, k) & (2**shift - 1)) & mask
         end = put_merged(out.values, out.indices, 0, end, seen, own, np.float64(row.values[k]))
     for at in range(0, len(crosses), 3):
-        a, b, c = crosses[at], crosses[at + 1], crosses[at + 2]
-        i = firsts[a]
-        while i != _END:
-            j = i if b == a else firsts[b]
-            while j != _END and end < room:
-                code = _pair_code(_index(row, i), _index(row, j))
-                value = np.float64(row.values[i]) * row.values[j]
-                if not c:
-                    end = put_merged(out.values, out.indices, 0, end, seen, scramble(code) & mask, value)
-                k = (j if c == b else firsts[c]) if c else _END
-                while k != _END and end < room:
-                    place = scramble(code + scramble(np.uint64(_index(row, k)))) & mask
-                    end = put_merged(out.values, out.indices, 0, end, seen, place, value * row.values[k])
-                    k = nexts[k]
-                j = nexts[j]
-            i = nexts[i]
+        end = _put_cross(state.store, at, row, out, end, room, mask)
     _empty(seen, out.indices, end)
     finish(out, end, integer(mask) + 1)
     return NO_ROOM if end >= room else 0
+
+
+@jitable
+def _put_cross(tables: _Tables, at: int, row: Row, out: Window, end: int, room: int, mask: Any) -> int:
+    """Append the products of the cross that starts at `crosses[at]`, and return the row's new end."""
+    crosses, seen, firsts, nexts = tables
+    a, b, c = crosses[at], crosses[at + 1], crosses[at + 2]
+    i = firsts[a]
+    while i != _END:
+        j = i if b == a else firsts[b]
+        while j != _END and end < room:
+            code = _pair_code(_index(row, i), _index(row, j))
+            value = np.float64(row.values[i]) * row.values[j]
+            k = _END
+            if c:
+                k = j if c == b else firsts[c]
+            else:
+                end = put_merged(out.values, out.indices, 0, end, seen, scramble(code) & mask, value)
+            while k != _END and end < room:
+                place = scramble(code + scramble(np.uint64(_index(row, k)))) & mask
+                end = put_merged(out.values, out.indices, 0, end, seen, place, value * row.values[k])
+                k = nexts[k]
+            j = nexts[j]
+        i = nexts[i]
+    return end
 
 
 @jitable
@@ -140,8 +150,8 @@ class _Expansion(ViewTransform):
     def _room_for(self, rows: Rows, machine: ViewMachine, is_learning: bool) -> Batch:
         return buffer(self._most_entries(rows.batch), 2**self.bits, is_sparse=True)
 
-    def _tables(self, rows: Rows, machine: ViewMachine) -> Callable[[], Any]:
-        seen = np.zeros(2 << self._most_entries(rows.batch).bit_length(), np.int32)
+    def _tables(self, rows: Rows, machine: ViewMachine, out: Batch) -> Callable[[], Any]:
+        seen = np.zeros(2 << len(out.values).bit_length(), np.int32)
         firsts = np.empty(max(self.crosses) + 1, np.intp)
         tables = _Tables(np.array(self.crosses, np.intp), seen, firsts, np.empty(rows.batch.longest + 1, np.intp))
         return lambda: tables

@@ -68,7 +68,7 @@ class Fourier(ViewTransform):
     def _view(self) -> tuple[View, dict[str, float]]:
         return _FOURIER, {}
 
-    def _tables(self, rows: Rows, machine: ViewMachine) -> Callable[[], Floats]:
+    def _tables(self, rows: Rows, machine: ViewMachine, out: Batch) -> Callable[[], Floats]:
         frequencies = self._frequencies
         width = rows.batch.width
         if width * self.n > MAX_FREQUENCIES:

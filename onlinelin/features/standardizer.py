@@ -95,7 +95,7 @@ class Standardizer(ViewTransform):
     def _view(self) -> tuple[View, dict[str, float]]:
         return _STANDARD, {}
 
-    def _tables(self, rows: Rows, machine: ViewMachine) -> Callable[[], Any]:
+    def _tables(self, rows: Rows, machine: ViewMachine, out: Batch) -> Callable[[], Any]:
         return marks_of(rows, machine)
 
     def _adapted(self, rows: Rows, machine: ViewMachine) -> Rows:

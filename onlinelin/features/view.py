@@ -54,8 +54,8 @@ class ViewTransform(Transform):
         """Return the rows as the view should get them."""
         return rows
 
-    def _tables(self, rows: Rows, machine: ViewMachine) -> Callable[[], Any]:
-        """Return what gives the arrays that the view reads as `state.store`."""
+    def _tables(self, rows: Rows, machine: ViewMachine, out: Batch) -> Callable[[], Any]:
+        """Return what gives the arrays that the view reads as `state.store`, while it writes to `out`."""
         return lambda: None
 
     def _room_for(self, rows: Rows, machine: ViewMachine, is_learning: bool) -> Batch:
@@ -102,7 +102,7 @@ class ViewTransform(Transform):
             machine.reserve(rows.batch.width, 1)
         rows = self._adapted(rows, machine)
         out = self._room_for(rows, machine, call.is_learning)
-        call.tasks.append(chain.Task(Viewing(machine, self._tables(rows, machine)), rows.batch, out.window()))
+        call.tasks.append(chain.Task(Viewing(machine, self._tables(rows, machine, out)), rows.batch, out.window()))
         return Rows(out, self._names_after(rows.vocabulary), is_vetted=True)
 
     def _drop(self, machine: ViewMachine) -> None:
