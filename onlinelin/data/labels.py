@@ -283,6 +283,12 @@ def _as_array(*labels: Label) -> Any:
     return array if array.tolist() == filled else None  # NumPy rounds huge integers, and strips a string's last NULs
 
 
+def have_natural_sides(labels: Iterable[Label]) -> bool:
+    """Return whether each of these distinct labels has a natural side, and no two have the same."""
+    sides = list(map(natural_side, labels))
+    return None not in sides and len(set(sides)) == len(sides)
+
+
 def natural_side(label: Label) -> int | None:
     """Return 0 for False, 0 and −1; 1 for True and 1; else None."""
     return {0: 0, -1: 0, 1: 1}.get(label)

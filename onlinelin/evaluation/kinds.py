@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from onlinelin.data.labels import Labels, natural_side
+from onlinelin.data.labels import Labels, have_natural_sides
 from onlinelin.engine.state import Floats
 from onlinelin.evaluation.baselines import fixed_majority, running_majority, running_mean
 from onlinelin.evaluation.chunking import chunks
@@ -150,8 +150,7 @@ class _Classes(_Guesses):
         labels = self._model._labels
         if labels.is_declared:
             return labels.classes[1]
-        sides = [natural_side(label) for label in labels.classes]
-        return 1 if None not in sides and len(set(sides)) == len(sides) else None
+        return 1 if have_natural_sides(labels.classes) else None
 
     def _auc(self, counts: Floats | None) -> float | None:
         return area_under_roc(counts) if counts is not None and self.task == "binary" else None

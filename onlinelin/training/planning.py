@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from onlinelin import catalog, features
 from onlinelin.data.cells import RawRows
-from onlinelin.data.labels import natural_side
+from onlinelin.data.labels import have_natural_sides, natural_side
 from onlinelin.data.named_rows import NamedRows
 from onlinelin.errors import FileError, InputError, Message, Option, ParameterError, require
 from onlinelin.io import reading
@@ -156,8 +156,7 @@ def _require_no_settings(parameters: Collection[str], learning: Learning) -> Non
 
 def _expect_sorted(model: Model, labels: LabelSurvey) -> None:
     """Give the classes one order, whatever that of the rows. Labels such as 0 and 1 have their sides anyway."""
-    sides = set(map(natural_side, labels.counts))
-    has_sides = model.task == "binary" and None not in sides and len(sides) == len(labels.counts)
+    has_sides = model.task == "binary" and have_natural_sides(labels.counts)
     is_open = model.task in ("binary", "multiclass") and not (has_sides or model.classes or labels.fraction_at)
     if is_open and _are_few(len(labels.counts), labels.n_rows):
         with suppress(InputError):  # learning will name the row
